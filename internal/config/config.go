@@ -1,0 +1,132 @@
+// Package config reads and edits the files in which users keep their settings
+// and keys, and names the places in the data folder.
+package config
+
+// Config is the content of config.toml, with defaults filled in.
+type Config struct {
+	ActiveModel string  `toml:"active_model" json:"active_model"`
+	Models      []Model `toml:"models" json:"models"`
+	Guard       Guard   `toml:"guard" json:"guard"`
+	Sandbox     Sandbox `toml:"sandbox" json:"sandbox"`
+	UI          UI      `toml:"ui" json:"ui"`
+	Agent       Agent   `toml:"agent" json:"agent"`
+	Memory      Memory  `toml:"memory" json:"memory"`
+	// Workspaces maps a launch directory to the workspace remembered for it.
+	Workspaces map[string]string `toml:"workspaces" json:"workspaces,omitempty"`
+	Skills     map[string]Skill  `toml:"skills" json:"skills,omitempty"`
+	MCP        MCP               `toml:"mcp" json:"mcp,omitzero"`
+	Hooks      []Hook            `toml:"hooks" json:"hooks,omitempty"`
+
+	// Path is the file that was read, which need not exist.
+	Path string `toml:"-" json:"path"`
+	// Warnings name the unknown keys in the file.
+	Warnings []string `toml:"-" json:"warnings,omitempty"`
+}
+
+// Model is one [[models]] table. Whatever it leaves out comes from the
+// provider's preset, the catalogue or the server.
+type Model struct {
+	Provider        string   `toml:"provider" json:"provider"`
+	Model           string   `toml:"model" json:"model"`
+	Protocol        string   `toml:"protocol,omitempty" json:"protocol,omitempty"`
+	BaseURL         string   `toml:"base_url,omitempty" json:"base_url,omitempty"`
+	ContextWindow   int      `toml:"context_window,omitempty" json:"context_window,omitempty"`
+	MaxOutputTokens int      `toml:"max_output_tokens,omitempty" json:"max_output_tokens,omitempty"`
+	Strengths       []string `toml:"strengths,omitempty" json:"strengths,omitempty"`
+	// Reasoning is merged into the request body, so its shape is the provider's.
+	Reasoning map[string]any `toml:"reasoning,omitempty,inline" json:"reasoning,omitempty"`
+	Price     *Price         `toml:"price,omitempty,inline" json:"price,omitempty"`
+}
+
+// Ref is the name that users know the model by.
+func (m Model) Ref() string { return m.Provider + "/" + m.Model }
+
+// Price is in US dollars per million tokens.
+type Price struct {
+	Input      float64 `toml:"input" json:"input"`
+	Output     float64 `toml:"output" json:"output"`
+	Cached     float64 `toml:"cached,omitempty" json:"cached,omitempty"`
+	CacheWrite float64 `toml:"cache_write,omitempty" json:"cache_write,omitempty"`
+}
+
+// Guard is the [guard] table.
+type Guard struct {
+	Mode      string `toml:"mode" json:"mode"`
+	Workspace string `toml:"workspace" json:"workspace"`
+	Blocked   []Rule `toml:"blocked" json:"blocked,omitempty"`
+	Allowed   []Rule `toml:"allowed" json:"allowed,omitempty"`
+}
+
+// A Rule blocks or allows the commands, paths and URLs that Pattern matches. An
+// approval that a user gives for longer than one call is a Rule too.
+type Rule struct {
+	Pattern string `toml:"pattern" json:"pattern"`
+	Tool    string `toml:"tool,omitempty" json:"tool,omitempty"` // empty: any tool
+	Reason  string `toml:"reason,omitempty" json:"reason,omitempty"`
+}
+
+// Sandbox is the [sandbox] table.
+type Sandbox struct {
+	Backend  string   `toml:"backend" json:"backend"`
+	Network  bool     `toml:"network" json:"network"`
+	Writable []string `toml:"writable" json:"writable,omitempty"`
+	PassEnv  []string `toml:"pass_env" json:"pass_env,omitempty"`
+}
+
+// UI is the [ui] table.
+type UI struct {
+	Theme   string `toml:"theme" json:"theme"`
+	Locale  string `toml:"locale" json:"locale"`
+	Display string `toml:"display" json:"display"`
+}
+
+// Agent is the [agent] table: what new sessions start with.
+type Agent struct {
+	ID   string `toml:"id" json:"id"`
+	Mode string `toml:"mode" json:"mode"`
+}
+
+// Memory is the [memory] table.
+type Memory struct {
+	Enabled bool `toml:"enabled" json:"enabled"`
+}
+
+// Skill is one [skills.NAME] table.
+type Skill struct {
+	Enabled *bool `toml:"enabled" json:"enabled,omitempty"`
+}
+
+// MCP is the [mcp] table.
+type MCP struct {
+	Servers map[string]MCPServer `toml:"servers" json:"servers,omitempty"`
+}
+
+// MCPServer is one [mcp.servers.NAME] table. It has a Command or a URL.
+type MCPServer struct {
+	Enabled *bool             `toml:"enabled,omitempty" json:"enabled,omitempty"`
+	Command string            `toml:"command,omitempty" json:"command,omitempty"`
+	Args    []string          `toml:"args,omitempty" json:"args,omitempty"`
+	Env     map[string]string `toml:"env,omitempty,inline" json:"env,omitempty"`
+	URL     string            `toml:"url,omitempty" json:"url,omitempty"`
+	Headers map[string]string `toml:"headers,omitempty,inline" json:"headers,omitempty"`
+	Trusted bool              `toml:"trusted,omitempty" json:"trusted,omitempty"`
+}
+
+// Hook is one [[hooks]] table.
+type Hook struct {
+	Event   string `toml:"event" json:"event"`
+	Tool    string `toml:"tool,omitempty" json:"tool,omitempty"`
+	Command string `toml:"command" json:"command"`
+	Timeout int    `toml:"timeout,omitempty" json:"timeout,omitempty"` // seconds
+}
+
+// The values of the settings that are a choice. The first of each is the default.
+var (
+	Protocols       = []string{"openai_chat", "openai_responses", "anthropic"}
+	GuardModes      = []string{"ask", "smart", "auto", "readonly"}
+	SandboxBackends = []string{"local", "off", "ssh", "docker", "daytona"}
+	AgentModes      = []string{"simple", "multi", "fibre"}
+	Themes          = []string{"auto", "dark", "light"}
+	Locales         = []string{"auto", "en", "zh"}
+	Displays        = []string{"compact", "verbose"}
+)

@@ -1,0 +1,117 @@
+// Package i18n translates what users read. English text is its own key; the
+// Chinese for it is in the files under zh/, which a test holds to the source.
+package i18n
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"io/fs"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// Lang is a language of the interface.
+type Lang string
+
+// The languages.
+const (
+	En Lang = "en"
+	Zh Lang = "zh"
+)
+
+// Choose returns the language for a locale setting, which may be "auto".
+func Choose(setting string, getenv func(string) string) Lang {
+	if setting == "" || setting == "auto" {
+		setting = cmp.Or(getenv("LC_ALL"), getenv("LC_MESSAGES"), getenv("LANG"))
+	}
+	if strings.HasPrefix(strings.ToLower(setting), "zh") {
+		return Zh
+	}
+	return En
+}
+
+// T formats a message in the language. The format must be a literal.
+func (l Lang) T(format string, args ...any) string {
+	if l == Zh {
+		format = cmp.Or(chinese()[format], format)
+	}
+	return fmt.Sprintf(format, args...)
+}
+
+// English formats a message that is shown later, to readers whose language is
+// not known yet. The log and the model get it in English; a client passes it
+// through Translate. The format must be a literal.
+func English(format string, args ...any) string { return fmt.Sprintf(format, args...) }
+
+// Translate returns a message made by English in the language. Any other text
+// comes back unchanged.
+func (l Lang) Translate(message string) string {
+	if l != Zh {
+		return message
+	}
+	if whole, ok := chinese()[message]; ok {
+		return whole
+	}
+	for _, t := range templates() {
+		if !strings.Contains(message, t.longestWords) {
+			continue
+		}
+		if match := t.english().FindStringSubmatch(message); match != nil {
+			var args []any
+			for _, arg := range match[1:] {
+				args = append(args, arg)
+			}
+			return fmt.Sprintf(t.chinese, args...)
+		}
+	}
+	return message
+}
+
+//go:embed zh/*.toml
+var catalogues embed.FS
+
+var chinese = sync.OnceValue(func() map[string]string {
+	all := map[string]string{}
+	names, _ := fs.Glob(catalogues, "zh/*.toml")
+	for _, name := range names {
+		data, _ := catalogues.ReadFile(name)
+		if err := toml.Unmarshal(data, &all); err != nil {
+			panic(fmt.Sprintf("%s: %v", name, err))
+		}
+	}
+	return all
+})
+
+// A template recognises the messages that one format makes.
+type template struct {
+	longestWords string
+	english      func() *regexp.Regexp
+	chinese      string // with every verb turned into %s
+}
+
+// templates has the formats with most words first, since a short one such as
+// "reads %s" would also match the message of a longer one.
+var templates = sync.OnceValue(func() (all []template) {
+	verb := regexp.MustCompile(`%(\[\d\])?[.\d]*[a-z]`)
+	byLength := func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
+	for _, format := range slices.Backward(slices.SortedFunc(maps.Keys(chinese()), byLength)) {
+		words := verb.Split(format, -1)
+		if len(words) == 1 {
+			continue
+		}
+		all = append(all, template{
+			longestWords: slices.MaxFunc(words, byLength),
+			english: sync.OnceValue(func() *regexp.Regexp {
+				return regexp.MustCompile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(words, "\x00")), "\x00", "(.*?)") + `$`)
+			}),
+			chinese: verb.ReplaceAllString(chinese()[format], "%${1}s"),
+		})
+	}
+	return all
+})
