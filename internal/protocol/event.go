@@ -18,20 +18,23 @@ type Event struct {
 	Time time.Time `json:"time,omitzero"`
 
 	// The Type says which of these is set.
-	Settings *Settings   `json:"settings,omitempty"`
-	Prefix   *Prefix     `json:"prefix,omitempty"`
-	Input    *Input      `json:"input,omitempty"`
-	Reply    *Reply      `json:"reply,omitempty"`
-	Call     *ToolCall   `json:"call,omitempty"`
-	Result   *ToolResult `json:"result,omitempty"`
-	Question *Question   `json:"question,omitempty"`
-	Answer   *Answer     `json:"answer,omitempty"`
-	Spend    *Spend      `json:"spend,omitempty"`
-	End      *RunEnd     `json:"end,omitempty"`
-	Retry    *llm.Retry  `json:"retry,omitempty"`
-	Text     string      `json:"text,omitempty"`
-	CallID   string      `json:"call_id,omitempty"`
-	Ref      int64       `json:"ref,omitempty"`
+	Settings   *Settings   `json:"settings,omitempty"`
+	Prefix     *Prefix     `json:"prefix,omitempty"`
+	Input      *Input      `json:"input,omitempty"`
+	Reply      *Reply      `json:"reply,omitempty"`
+	Call       *ToolCall   `json:"call,omitempty"`
+	Result     *ToolResult `json:"result,omitempty"`
+	Question   *Question   `json:"question,omitempty"`
+	Answer     *Answer     `json:"answer,omitempty"`
+	Spend      *Spend      `json:"spend,omitempty"`
+	Compaction *Compaction `json:"compaction,omitempty"`
+	Goal       *Goal       `json:"goal,omitempty"`
+	Subtask    *Subtask    `json:"subtask,omitempty"`
+	End        *RunEnd     `json:"end,omitempty"`
+	Retry      *llm.Retry  `json:"retry,omitempty"`
+	Text       string      `json:"text,omitempty"`
+	CallID     string      `json:"call_id,omitempty"`
+	Ref        int64       `json:"ref,omitempty"`
 }
 
 // Type is the kind of an event. Clients skip the kinds that they do not know.
@@ -41,16 +44,20 @@ type Type string
 const (
 	SettingsChanged Type = "settings"    // Settings
 	PrefixFrozen    Type = "prefix"      // Prefix
-	RunStarted      Type = "run_start"   //
+	RunStarted      Type = "run_start"   // Input, if any; it is queued until its user entry
 	Queued          Type = "queued"      // Input, sent during a run
 	Withdrawn       Type = "withdrawn"   // Ref of the queued entry
-	UserMessage     Type = "user"        // Input; Ref of the queued entry, if there was one
+	UserMessage     Type = "user"        // Input as the model gets it; Ref of the entry that queued it
 	ModelReplied    Type = "reply"       // Reply
 	ToolCalled      Type = "tool_call"   // Call, judged but not yet run
 	ToolFinished    Type = "tool_result" // Result
 	Asked           Type = "question"    // Question
 	Answered        Type = "answer"      // Answer
 	Spent           Type = "spend"       // Spend on a model, other than for a reply
+	Compacted       Type = "compaction"  // Compaction
+	Rewound         Type = "rewind"      // Ref of the first run_start that the model no longer sees
+	GoalChanged     Type = "goal"        // Goal
+	Delegated       Type = "subtask"     // Subtask, started by the call CallID
 	Notice          Type = "notice"      // Text for the user
 	RunEnded        Type = "run_end"     // End
 )
@@ -88,8 +95,8 @@ func (s Settings) Boundary() string {
 type Prefix struct {
 	System string         `json:"system"`
 	Tools  []llm.ToolSpec `json:"tools"`
-	// Knows has the keys and texts of the notes that are part of System.
-	Knows []Note `json:"knows,omitempty"`
+	// Knows has a hash of each note that is part of System, by key.
+	Knows map[string]string `json:"knows,omitempty"`
 }
 
 // An Input is a message to the model.
@@ -114,6 +121,7 @@ type Attachment struct {
 type Note struct {
 	Key  string `json:"key"`
 	Text string `json:"text"`
+	Keep bool   `json:"keep,omitempty"` // carried through compaction word for word
 }
 
 // A Reply is a reply of the session's model.
@@ -149,8 +157,9 @@ type ToolResult struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	tool.Output
-	Refused bool  `json:"refused,omitempty"` // by the Guard or a person
-	Millis  int64 `json:"ms"`
+	Refused    bool  `json:"refused,omitempty"`    // by the Guard or a person
+	Unapproved bool  `json:"unapproved,omitempty"` // refused because nobody could approve it
+	Millis     int64 `json:"ms"`
 }
 
 // A Question waits for a person. Any client may answer it, and no timer does.
@@ -184,6 +193,42 @@ type Answer struct {
 	Text     string `json:"text,omitempty"` // the answer, or the reason for a refusal
 	// Grants are the rules that now hold for the session. The daemon sets them.
 	Grants []config.Rule `json:"grants,omitempty"`
+}
+
+// A Compaction shortens what the model sees of the entries before Before. With a
+// Message, that takes their place. Without one, only their tool output goes.
+type Compaction struct {
+	Before  int64  `json:"before"`
+	Message string `json:"message,omitempty"`
+	Summary string `json:"summary,omitempty"` // the part of Message that a model wrote
+	// The size of the context, in tokens.
+	From int `json:"from"`
+	To   int `json:"to"`
+}
+
+// A Goal keeps runs going for as long as it is open.
+type Goal struct {
+	Objective string     `json:"objective"`
+	Status    GoalStatus `json:"status"`
+	Evidence  string     `json:"evidence,omitempty"`
+}
+
+// GoalStatus is the state of a goal.
+type GoalStatus string
+
+// The states of a goal.
+const (
+	GoalOpen    GoalStatus = "open"
+	GoalMet     GoalStatus = "met"
+	GoalBlocked GoalStatus = "blocked"
+	GoalCleared GoalStatus = "cleared"
+)
+
+// A Subtask is work handed to another agent, which has a session of its own.
+type Subtask struct {
+	Session string `json:"session"`
+	Name    string `json:"name,omitempty"`
+	Model   string `json:"model"`
 }
 
 // A RunEnd closes a run.

@@ -19,6 +19,10 @@ var (
 	Configure = Method[ConfigureParams, State]{"session.configure"}
 	Sessions  = Method[ListParams, []State]{"session.list"}
 	Export    = Method[ExportParams, Document]{"session.export"}
+	Turns     = Method[SessionID, []Turn]{"session.turns"}
+	Fork      = Method[TurnParams, State]{"session.fork"}
+	SetGoal   = Method[GoalParams, State]{"session.goal"}
+	Breakdown = Method[SessionID, []Share]{"session.context"}
 	Delete    = Method[SessionID, SessionID]{"session.delete"}
 )
 
@@ -36,14 +40,22 @@ type State struct {
 	Seq      int64     `json:"seq"` // of the latest entry
 	Status   RunStatus `json:"status"`
 	Settings Settings  `json:"settings"`
+	Origin
 
 	Queue     []QueuedInput `json:"queue,omitempty"`
 	Questions []Question    `json:"questions,omitempty"`
 	Plan      []tool.Step   `json:"plan,omitempty"`
+	Goal      *Goal         `json:"goal,omitempty"`
 
 	Usage   llm.Usage `json:"usage"`
 	Cost    *float64  `json:"cost"` // nil when a price is unknown
 	Context Context   `json:"context"`
+}
+
+// Origin says where a session came from.
+type Origin struct {
+	Launched string `json:"launched"`         // the directory of the client that began it
+	Parent   string `json:"parent,omitempty"` // the session that it is a subtask of
 }
 
 // Context says how full the model's context window is, in tokens.
@@ -66,7 +78,10 @@ type SubmitParams struct {
 	Retry bool `json:"retry,omitempty"`
 	// Shell is a command of the user's own, run in place of asking the model,
 	// which sees its output with the next message.
-	Shell    string   `json:"shell,omitempty"`
+	Shell string `json:"shell,omitempty"`
+	// Compact summarises the conversation, in place of asking the model.
+	Compact  bool     `json:"compact,omitempty"`
+	Goal     string   `json:"goal,omitempty"`    // an objective to open first
 	Settings Settings `json:"settings,omitzero"` // changes to make first
 	Limits
 }
@@ -157,4 +172,30 @@ type ExportParams struct {
 // A Document is an exported session.
 type Document struct {
 	Text string `json:"text"`
+}
+
+// A Turn is a run that began with a message or command of the user's.
+type Turn struct {
+	Seq  int64     `json:"seq"` // of its run_start entry
+	Time time.Time `json:"time"`
+	Text string    `json:"text"`
+}
+
+// TurnParams name the point just before a turn, or with no Turn the log's end.
+type TurnParams struct {
+	Session string `json:"session"`
+	Turn    int64  `json:"turn,omitempty"`
+}
+
+// GoalParams open a goal, or with no objective change the status of the present one.
+type GoalParams struct {
+	Session string `json:"session"`
+	Goal
+}
+
+// A Share is the estimated size of one part of the context: "system", "tools",
+// "summary", "user", "replies" or "results".
+type Share struct {
+	Part   string `json:"part"`
+	Tokens int    `json:"tokens"`
 }

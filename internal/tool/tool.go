@@ -33,6 +33,8 @@ type Intent struct {
 	Effects []Effect `json:"effects,omitempty"`
 	// Diff previews a change to a file, in unified format.
 	Diff string `json:"diff,omitempty"`
+	// Concurrent lets the call run beside its neighbours, as reads do.
+	Concurrent bool `json:"-"`
 }
 
 // An Effect is one thing that a call does to the world.
@@ -69,6 +71,8 @@ type Output struct {
 	Images []llm.Image `json:"images,omitempty"`
 	// Failed marks a result that is bad news, such as a non-zero exit status.
 	Failed bool `json:"failed,omitempty"`
+	// Keep names instructions in Text that compaction must carry word for word.
+	Keep string `json:"keep,omitempty"`
 
 	Summary string `json:"summary,omitempty"` // a few words for the user
 	Diff    string `json:"diff,omitempty"`    // the change that was made
