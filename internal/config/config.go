@@ -63,6 +63,8 @@ type Rule struct {
 	Pattern string `toml:"pattern" json:"pattern"`
 	Tool    string `toml:"tool,omitempty" json:"tool,omitempty"` // empty: any tool
 	Reason  string `toml:"reason,omitempty" json:"reason,omitempty"`
+	// Unsandboxed lets the commands that an allow rule matches leave the sandbox.
+	Unsandboxed bool `toml:"unsandboxed,omitempty" json:"unsandboxed,omitempty"`
 }
 
 // Sandbox is the [sandbox] table.

@@ -1,0 +1,218 @@
+package guard
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"suna/internal/guard/shell"
+	"suna/internal/i18n"
+	"suna/internal/tool"
+)
+
+// A file is a use of a path, by a file tool or by a command.
+type file struct {
+	shell.File
+	real      string // the path with its links followed
+	byCommand bool
+}
+
+func (f file) changes() bool { return f.Use == shell.Write || f.Use == shell.Remove }
+
+// is reports whether the path, as named or as resolved, passes a test.
+func (f file) is(test func(string) bool) bool {
+	return test(f.real) || f.Path != f.real && test(f.Path)
+}
+
+func (j *judge) fileEffect(e tool.Effect) {
+	f := shell.File{Path: filepath.ToSlash(e.Target), Use: shell.Read, Tree: e.Tree}
+	switch {
+	case e.Kind == tool.Write && e.Removes:
+		f.Use = shell.Remove
+	case e.Kind == tool.Write:
+		f.Use = shell.Write
+	case e.NamesOnly:
+		f.Use = shell.List
+	}
+	j.file(f, false)
+}
+
+// file judges one use of a path.
+func (j *judge) file(use shell.File, byCommand bool) {
+	f := file{File: use, byCommand: byCommand}
+	if dir, base := path.Split(f.Path); f.Use == shell.Remove && base != "" && base != "." && base != ".." {
+		f.real = path.Join(resolve(j.machine, dir), base) // removing a link leaves its target alone
+	} else {
+		f.real = resolve(j.machine, f.Path)
+	}
+	f.Path = path.Clean(f.Path)
+	j.readOnly = j.readOnly && !f.changes()
+
+	if why := j.hardRule(f); why != "" {
+		j.refuse(rankHard, High, why)
+		return
+	}
+	if j.outsideWorkspace(f) {
+		j.refuse(rankWorkspace, Medium, i18n.English("%s is outside the workspace %s", f.real, j.at.workspace))
+		return
+	}
+	if j.isBlocked(f.Path, f.real, j.at.show(f.real)) {
+		return
+	}
+	if f.changes() {
+		j.change(f)
+	} else {
+		j.read(f)
+	}
+}
+
+// hardRule returns why a use of a path is never allowed, or "".
+func (j *judge) hardRule(f file) string {
+	switch {
+	case f.Use == shell.Remove && f.Tree && f.is(j.at.vital):
+		return i18n.English("would wipe %s, which is never allowed", f.real)
+	case f.changes() && f.is(isDisk):
+		return i18n.English("would wipe the disk %s, which is never allowed", f.real)
+	case f.is(j.at.sealed) || j.info.Policy.Seals(f.real) || f.Use == shell.Remove && j.at.holds(f.real, j.at.state):
+		return i18n.English("%s holds Suna's own keys or state, which no tool may reach", j.at.show(f.real))
+	case f.byCommand && f.Use == shell.Read && f.Tree && !j.confined() && j.at.holds(f.real, j.at.state):
+		return i18n.English("%s holds Suna's own keys or state, which no tool may reach", j.at.show(f.real))
+	}
+	return ""
+}
+
+func (j *judge) outsideWorkspace(f file) bool {
+	at := j.at
+	if at.workspace == "" || at.within(at.workspace, f.real) {
+		return false
+	}
+	if slices.ContainsFunc(at.shared, func(dir string) bool { return at.within(dir, f.real) }) {
+		return false
+	}
+	// Long output is saved in the session's own temporary folder, for the model to search.
+	if temp := filepath.ToSlash(j.info.Temp); strings.HasPrefix(path.Base(temp), "suna") && at.within(resolve(j.machine, temp), f.real) {
+		return false
+	}
+	if f.Use == shell.Mention {
+		// An argument such as /api/users is not a file, and nothing could be made there.
+		_, err := j.machine.Lstat(path.Dir(f.real))
+		if _, missing := j.machine.Lstat(f.real); missing != nil && (err != nil || path.Dir(f.real) == "/") {
+			return false
+		}
+	}
+	return true
+}
+
+func (j *judge) read(f file) {
+	shown, fenced := j.at.show(f.real), !j.info.Policy.CanRead(f.real)
+	if fenced {
+		j.beyond.Read = append(j.beyond.Read, j.native(f.real))
+	}
+	switch {
+	case f.Use == shell.Mention && f.is(j.at.steers):
+		j.needPerson(High, i18n.English("may change Suna's own settings in %s", shown), false)
+	case f.Use != shell.List && f.is(j.at.secret) && !j.isPlainFolder(f):
+		j.needPerson(High, i18n.English("reads %s, which may hold secrets", shown), true)
+	case fenced:
+		j.needPerson(Medium, i18n.English("reads %s, which may hold secrets", shown), true)
+	case f.byCommand && f.Use == shell.Read && f.Tree:
+		// File tools skip the secrets that they come across. Programs do not.
+		if secret := j.secretBelow(f); secret != "" {
+			j.needPerson(High, i18n.English("reads %s, which may hold secrets", j.at.show(secret)), true)
+		}
+	}
+}
+
+// isPlainFolder tells a folder that merely has a secret's name, such as a Python
+// environment in .env, from a folder of keys.
+func (j *judge) isPlainFolder(f file) bool {
+	info, err := j.machine.Stat(f.real)
+	return err == nil && info.IsDir() && !j.at.secret(f.real+"/file")
+}
+
+// secretBelow returns a secret file that reading a tree would show, or "". The
+// search is breadth first and bounded, since secrets lie near the top.
+func (j *judge) secretBelow(f file) string {
+	budget := 200
+	if j.info.Remote {
+		budget = 4 // each folder costs a round trip
+	}
+	for queue := []string{f.real}; len(queue) > 0 && budget > 0; queue, budget = queue[1:], budget-1 {
+		entries, _ := j.machine.ReadDir(queue[0])
+		for _, entry := range entries {
+			name := strings.TrimSuffix(queue[0], "/") + "/" + entry.Name()
+			switch {
+			case entry.IsDir():
+				if !slices.Contains([]string{".git", "node_modules", ".venv", "venv", "vendor", "target"}, entry.Name()) {
+					queue = append(queue, name)
+				}
+			case j.at.secret(name) && (f.Shows == nil || f.Shows(name)):
+				return name
+			}
+		}
+	}
+	if f.Shows == nil && j.at.within(f.real, j.at.home) {
+		return f.real
+	}
+	return ""
+}
+
+func (j *judge) change(f file) {
+	shown, beyond := j.at.show(f.real), !j.info.Policy.CanWrite(f.real)
+	if beyond {
+		j.beyond.Write = append(j.beyond.Write, j.native(f.real))
+	}
+	if f.is(j.at.steers) || f.Tree && j.holdsSettings(f) {
+		j.needPerson(High, i18n.English("changes Suna's own settings in %s", shown), false)
+		return
+	}
+	a := act{reason: i18n.English("writes %s", shown), risk: Medium, phrase: "write " + f.real, beyond: beyond}
+	if f.Use == shell.Remove {
+		a.reason, a.phrase = i18n.English("removes %s", shown), "remove "+f.real
+	}
+	inGit := strings.Contains(j.at.fold(f.real)+"/", "/.git/")
+	undoable := !inGit && j.call.Undoable != nil && j.call.Undoable(j.native(f.real))
+	switch {
+	case f.Use == shell.Remove && f.Tree && (j.at.within(f.real, j.at.dir) || !j.at.within(j.at.dir, f.real) && beyond):
+		a.risk = High
+	case inGit, j.at.secret(f.real+"/file"), j.startsShells(f.real):
+		a.risk = High
+	case undoable && f.Use != shell.Remove:
+		a.risk = Low
+	}
+	switch {
+	case !f.byCommand:
+		a.names, a.undoable = []string{f.real, shown}, undoable && a.risk != High
+	case f.Redirect:
+		a.undoable = undoable && a.risk != High
+	case !beyond && a.risk != High:
+		return // part of its command, which is weighed as a whole
+	}
+	j.weigh(a)
+}
+
+// holdsSettings reports whether a tree has any of Suna's settings in it.
+func (j *judge) holdsSettings(f file) bool {
+	return f.Use == shell.Remove && slices.ContainsFunc(j.at.settings, func(place string) bool {
+		if !j.at.within(f.real, place) {
+			return false
+		}
+		_, err := j.machine.Lstat(place)
+		return err == nil
+	})
+}
+
+// startsShells reports whether a file runs whenever the user opens a terminal.
+func (j *judge) startsShells(name string) bool {
+	rest, _ := strings.CutPrefix(name, j.at.home+"/")
+	return slices.Contains([]string{".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile", ".config/fish/config.fish"}, rest)
+}
+
+// native turns a path back into the machine's own form.
+func (j *judge) native(name string) string {
+	if j.info.Remote {
+		return name
+	}
+	return filepath.FromSlash(name)
+}

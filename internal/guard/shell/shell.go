@@ -1,0 +1,69 @@
+// Package shell works out what a script would do, without running any of it.
+// It errs one way only: a command counts as a read when its program, its flags
+// and its files are all understood, and as a change otherwise.
+package shell
+
+import "suna/internal/sandbox"
+
+// A World is where a script would run. Paths use forward slashes.
+type World struct {
+	Files sandbox.Reader
+	Shell string // as sandbox.Info names it
+	Dir   string
+	Home  string
+	// Getenv looks up a variable. It is nil when the environment is not known.
+	Getenv func(name string) string
+}
+
+// A Command is one simple command of a script.
+type Command struct {
+	// Text is the command without its redirects, with what is known of its
+	// variables filled in. Rules are matched against it.
+	Text string
+	// Aliases are other ways to spell it: as typed, and without its wrappers.
+	Aliases []string
+	Nature  Nature
+	// Why explains a nature of Dangerous, Opaque or Ruinous.
+	Why string
+	// Escape says why the command cannot work inside a sandbox, if it cannot.
+	Escape string
+	// Online commands need the network.
+	Online bool
+	Files  []File
+	URLs   []string
+}
+
+// Nature is the worst that a command may do.
+type Nature int
+
+// The natures, from the mildest.
+const (
+	Reads     Nature = iota // changes nothing, redirects aside
+	Changes                 // may change something
+	Dangerous               // destroys what is hard to get back
+	Opaque                  // cannot be analysed
+	Ruinous                 // breaks a hard rule
+)
+
+// A File is a path that a command uses.
+type File struct {
+	Path string // absolute, with its links not yet followed
+	Use  Use
+	Tree bool // everything below Path too
+	// Redirect marks a file that the shell opens, rather than the program.
+	Redirect bool
+	// Shows narrows a tree to the files whose content would be shown. Nil means all.
+	Shows func(path string) bool
+}
+
+// Use is what a command does with a file.
+type Use int
+
+// The uses.
+const (
+	List    Use = iota // sees its name or size
+	Read               // sees its content
+	Write              // creates or changes it
+	Remove             // deletes it, or moves it away
+	Mention            // names it to a program that might do any of these
+)
