@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -10,8 +11,10 @@ import (
 // stands for everything below it too. The Guard consults the same Policy that
 // the machine enforces, so a prompt can say when a call needs more.
 type Policy struct {
+	// Of the Writable and Protected paths above a file, the nearest decides.
 	Writable  []string
 	Protected []string // read-only, though below a Writable path
+	DotFiles  string   // a folder whose dot-files, present or not, are Protected
 	Secret    []string // out of reach unless a person grants access
 	Sealed    []string // out of reach whatever is granted
 	Shared    []string // readable, though below a Sealed path
@@ -30,16 +33,48 @@ func (p *Policy) CanRead(path string) bool {
 
 // CanWrite reports whether a resolved path is writable without a grant.
 func (p *Policy) CanWrite(path string) bool {
-	return p == nil || p.CanRead(path) && WithinAny(p.Writable, path) && !WithinAny(p.Protected, path)
+	return p == nil || p.CanRead(path) && len(Nearest(p.Writable, path)) > len(p.Protector(path))
 }
+
+// Protector returns the nearest Protected path or dot-file that a resolved path
+// is Within, or "".
+func (p *Policy) Protector(path string) string {
+	nearest := Nearest(p.Protected, path)
+	if !Within(p.DotFiles, path) {
+		return nearest
+	}
+	name, _, _ := strings.Cut(strings.TrimLeft(filepath.ToSlash(path[len(p.DotFiles):]), "/"), "/")
+	if dotFile := filepath.Join(p.DotFiles, name); strings.HasPrefix(name, ".") && len(dotFile) > len(nearest) {
+		return dotFile
+	}
+	return nearest
+}
+
+// ignoresCase says that the system's usual file system takes ~/.SSH for ~/.ssh.
+const ignoresCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
 
 // Within reports whether path is dir or lies below it. Both must be clean.
 func Within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(filepath.ToSlash(path), filepath.ToSlash(dir))
-	return ok && dir != "" && (rest == "" || rest[0] == '/' || strings.HasSuffix(filepath.ToSlash(dir), "/"))
+	if dir == "" || len(path) < len(dir) {
+		return false
+	}
+	dir, path = filepath.ToSlash(dir), filepath.ToSlash(path)
+	head, rest := path[:len(dir)], path[len(dir):]
+	return (rest == "" || rest[0] == '/' || dir[len(dir)-1] == '/') && (head == dir || ignoresCase && strings.EqualFold(head, dir))
 }
 
 // WithinAny reports whether path is Within one of dirs.
 func WithinAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
+}
+
+// Nearest returns the deepest of the dirs that path is Within, or "".
+func Nearest(dirs []string, path string) string {
+	nearest := ""
+	for _, dir := range dirs {
+		if len(dir) > len(nearest) && Within(dir, path) {
+			nearest = dir
+		}
+	}
+	return nearest
 }

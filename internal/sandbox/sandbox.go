@@ -39,6 +39,10 @@ type Info struct {
 	Remote bool
 	// Policy is what is enforced here, or nil when nothing is.
 	Policy *Policy
+	// Unconfined says that only file operations keep to the Policy: commands can
+	// do whatever the user can, because the system offers no way to confine them
+	// or the sandbox is off.
+	Unconfined bool
 }
 
 // Reader reads a machine's files. Errors match fs.ErrNotExist and

@@ -1,0 +1,73 @@
+package local
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"suna/internal/sandbox"
+)
+
+// A repository is the git repository that a project is in, or would become.
+type repository struct {
+	root   string // the working tree
+	dir    string // this working tree's git folder
+	common string // the git folder that all working trees share; "" if there is none yet
+}
+
+func findRepository(project string) repository {
+	for root := project; ; root = filepath.Dir(root) {
+		entry := filepath.Join(root, ".git")
+		if info, err := os.Lstat(entry); err == nil && info.IsDir() {
+			return repository{root, entry, entry}
+		}
+		// A .git file can point anywhere, and may have come with a download. It
+		// counts only if the other side agrees that this is a part of it.
+		if dir := readPointer(entry, "gitdir: "); dir != "" {
+			if readPointer(filepath.Join(dir, "gitdir"), "") == entry && filepath.Base(filepath.Dir(dir)) == "worktrees" {
+				return repository{root, dir, filepath.Dir(filepath.Dir(dir))}
+			}
+			if parent := filepath.Dir(root); parent != root && sandbox.Within(findRepository(parent).common, dir) {
+				return repository{root, dir, dir} // a submodule
+			}
+		}
+		if root == filepath.Dir(root) {
+			return repository{root: project, dir: filepath.Join(project, ".git")}
+		}
+	}
+}
+
+// protected lists the files through which a write would later make git run a
+// program outside the sandbox.
+func (r repository) protected() []string {
+	paths := []string{filepath.Join(r.dir, "config.worktree"), filepath.Join(r.dir, "commondir")}
+	common := r.dir
+	if r.common != "" {
+		common = r.common
+	}
+	paths = append(paths, resolved(filepath.Join(common, "hooks")), resolved(filepath.Join(common, "config")))
+	if entry := filepath.Join(r.root, ".git"); entry != r.dir {
+		paths = append(paths, entry)
+	}
+	return paths
+}
+
+// readPointer returns the resolved path that one of git's one-line files holds
+// after prefix, or "".
+func readPointer(file, prefix string) string {
+	f, err := openRegular(file, os.O_RDONLY)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	text, _ := io.ReadAll(io.LimitReader(f, 4096))
+	path, ok := strings.CutPrefix(strings.TrimSpace(string(text)), prefix)
+	if !ok || path == "" {
+		return ""
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(file), path)
+	}
+	return resolved(path)
+}

@@ -1,0 +1,32 @@
+package local
+
+import (
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// refusesLinks reports whether openWithoutLinks refuses a link anywhere in a
+// path, which takes Linux 5.6, and not only at its end.
+var refusesLinks = sync.OnceValue(func() bool {
+	fd, err := unix.Openat2(unix.AT_FDCWD, "/", &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC})
+	return err == nil && unix.Close(fd) == nil
+})
+
+func openWithoutLinks(path string, flag int, perm uint32) (int, error) {
+	if !refusesLinks() {
+		return unix.Open(path, flag|unix.O_NOFOLLOW, perm)
+	}
+	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: uint64(flag), Mode: uint64(perm), Resolve: unix.RESOLVE_NO_SYMLINKS})
+}
+
+func realPath(path string) (string, error) {
+	// One call shows that a path has no links, where EvalSymlinks makes one a name.
+	if refusesLinks() {
+		if fd, err := openWithoutLinks(path, unix.O_PATH|unix.O_CLOEXEC, 0); err == nil {
+			return filepath.Clean(path), unix.Close(fd)
+		}
+	}
+	return filepath.EvalSymlinks(path)
+}
