@@ -21,6 +21,8 @@ type Config struct {
 	Path string `toml:"-" json:"path"`
 	// Warnings name the unknown keys in the file.
 	Warnings []string `toml:"-" json:"warnings,omitempty"`
+
+	source *source
 }
 
 // Model is one [[models]] table. Whatever it leaves out comes from the
@@ -30,6 +32,7 @@ type Model struct {
 	Model           string   `toml:"model" json:"model"`
 	Protocol        string   `toml:"protocol,omitempty" json:"protocol,omitempty"`
 	BaseURL         string   `toml:"base_url,omitempty" json:"base_url,omitempty"`
+	APIKeyEnv       string   `toml:"api_key_env,omitempty" json:"api_key_env,omitempty"` // the variable that holds its key
 	ContextWindow   int      `toml:"context_window,omitempty" json:"context_window,omitempty"`
 	MaxOutputTokens int      `toml:"max_output_tokens,omitempty" json:"max_output_tokens,omitempty"`
 	Strengths       []string `toml:"strengths,omitempty" json:"strengths,omitempty"`
@@ -132,3 +135,6 @@ var (
 	Locales         = []string{"auto", "en", "zh"}
 	Displays        = []string{"compact", "verbose"}
 )
+
+// HookEvents are the moments at which a hook can run.
+var HookEvents = []string{"session_start", "before_prompt", "before_tool", "after_tool", "run_end", "needs_input"}

@@ -1,9 +1,15 @@
 package config
 
 import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/http/httpproxy"
 )
 
 // Env is a client's environment, as NAME=value pairs. The daemon does a user's
@@ -34,6 +40,28 @@ func (e Env) Home() string {
 		return e.Get("USERPROFILE")
 	}
 	return e.Get("HOME")
+}
+
+// ExpandHome replaces the ~ that starts a path with the user's home folder.
+func (e Env) ExpandHome(path string) string {
+	if slashed := filepath.ToSlash(path); e.Home() != "" && (slashed == "~" || strings.HasPrefix(slashed, "~/")) {
+		return filepath.Join(e.Home(), path[1:])
+	}
+	return path
+}
+
+// Proxy returns the proxy that the usual variables choose for a request. It
+// suits [http.Transport].
+func (e Env) Proxy(req *http.Request) (*url.URL, error) {
+	get := func(name string) string {
+		return strings.TrimSpace(cmp.Or(e.Get(strings.ToLower(name)), e.Get(name)))
+	}
+	proxies := httpproxy.Config{
+		HTTPProxy:  cmp.Or(get("HTTP_PROXY"), get("ALL_PROXY")),
+		HTTPSProxy: cmp.Or(get("HTTPS_PROXY"), get("ALL_PROXY")),
+		NoProxy:    get("NO_PROXY"),
+	}
+	return proxies.ProxyFunc()(req.URL)
 }
 
 func sameName(a, b string) bool {

@@ -1,0 +1,159 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// An Error is a mistake in a file of settings or keys.
+type Error struct {
+	File string
+	Line int    // 0 when the mistake has no one place
+	Key  string // "" likewise
+	Err  error
+}
+
+func (e *Error) Error() string {
+	place := e.File
+	if e.Line > 0 {
+		place += fmt.Sprintf(":%d", e.Line)
+	}
+	if e.Key != "" {
+		place += ": " + e.Key
+	}
+	return strings.TrimPrefix(place+": "+e.Err.Error(), ": ")
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// A source is a file that has been parsed.
+type source struct {
+	*document
+	file     string
+	root     schema
+	warnings []string
+}
+
+func (s *source) errorAt(path []string, err error) error {
+	return &Error{s.file, s.line(path), s.root.name(path), err}
+}
+
+// decode fills the value that into points to. Its errors never quote the text,
+// which may hold a key.
+func decode(file, text string, into any) (*source, error) {
+	s := &source{file: file, root: schema{reflect.TypeOf(into).Elem()}}
+	var spelled []byte
+	s.document, spelled = scan(strings.ReplaceAll(text, "\r\n", "\n"), s.root)
+	if err := s.checkShapes(); err != nil {
+		return nil, err
+	}
+	if err := toml.Unmarshal(spelled, into); err != nil {
+		return nil, s.syntaxError(err)
+	}
+	return s, nil
+}
+
+// checkShapes finds values of the wrong type, and notes unknown keys.
+func (s *source) checkShapes() error {
+	const mostWarnings = 20
+	warned := map[string]bool{}
+	for _, it := range s.items {
+		table := s.root
+		for i, name := range it.path {
+			child, path := table.child(name), it.path[:i+1]
+			if child.Type == nil {
+				if table.is(reflect.Struct) && !warned[dotted(path)] && len(warned) < mostWarnings {
+					warned[dotted(path)] = true
+					s.warnings = append(s.warnings, s.errorAt(path, s.unknown(table, name)).Error())
+				}
+				break
+			}
+			if must := child.mismatch(kindAt(it, i)); must != "" {
+				return &Error{s.file, s.lineAt(it.start), s.root.name(path), errors.New(must)}
+			}
+			table = child
+		}
+	}
+	return nil
+}
+
+// kindAt returns the kind of what part i of an item's path names.
+func kindAt(it *item, i int) unstable.Kind {
+	switch {
+	case i == len(it.path)-1:
+		return it.kind
+	case i < it.depth():
+		return kindAt(it.parent, i)
+	case slices.Contains(it.arrays, i):
+		return unstable.Array
+	}
+	return unstable.Table
+}
+
+func (s *source) unknown(table schema, name string) error {
+	if name == "api_key" {
+		return errors.New("unknown key; API keys belong in credentials.toml, under [PROVIDER]")
+	}
+	if home, ok := s.root.homeOf(name); ok {
+		return fmt.Errorf("unknown key here; it belongs %s", home)
+	}
+	if nearest := Nearest(name, table.fields()); nearest != "" {
+		return fmt.Errorf("unknown key; did you mean %s?", nearest)
+	}
+	return errors.New("unknown key")
+}
+
+func (s *source) syntaxError(err error) error {
+	located := &Error{File: s.file, Err: errors.New(strings.TrimPrefix(err.Error(), "toml: "))}
+	syntax, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return located
+	}
+	located.Line, _ = syntax.Position()
+	lines := strings.Split(s.text, "\n")
+	line := lines[min(located.Line, len(lines))-1]
+	if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+		located.Err = errors.New("this is not UTF-8 text; save the file as UTF-8")
+		return located
+	}
+
+	key, value, _ := strings.Cut(line, "=")
+	value = strings.TrimSpace(value)
+	path := strings.Split(strings.ToLower(strings.TrimSpace(key)), ".")
+	if header := s.sectionAt(located.Line); header != nil {
+		path = join(header.path, path...)
+	}
+	expected := s.root.at(path)
+	if expected.Type == nil || !s.root.at(path[:len(path)-1]).is(reflect.Struct) {
+		return located
+	}
+	located.Key = s.root.name(path)
+	switch {
+	case strings.Contains(err.Error(), "already"):
+	case strings.Contains(value, `\`) && strings.Contains(value, `"`):
+		located.Err = fmt.Errorf("%w; put text that has backslashes in 'single quotes'", located.Err)
+	case strings.ContainsAny(value, "“”‘’"):
+		located.Err = errors.New(`curly quotes do not work; use "straight" ones`)
+	case expected.is(reflect.Bool):
+		located.Err = errors.New("must be true or false, in lower case")
+	case !strings.ContainsAny(value, `"'[{`) && expected.mismatch(unstable.Invalid) != "":
+		located.Err = errors.New(expected.mismatch(unstable.Invalid))
+	}
+	return located
+}
+
+// sectionAt returns the header that a line is under, or nil.
+func (s *source) sectionAt(line int) *item {
+	offset := 0
+	for range line - 1 {
+		offset = s.lineEnd(offset)
+	}
+	return s.last(func(it *item) bool { return it.isHeader() && it.start < offset })
+}

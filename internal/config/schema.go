@@ -1,0 +1,155 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// A schema is the Go type that a part of a file is decoded into. It is zero for
+// a part that Suna does not know.
+type schema struct{ reflect.Type }
+
+func (s schema) is(kind reflect.Kind) bool { return s.Type != nil && s.Kind() == kind }
+
+func (s schema) at(path []string) schema {
+	for _, name := range path {
+		s = s.child(name)
+	}
+	return s
+}
+
+func (s schema) child(name string) schema {
+	switch {
+	case s.is(reflect.Map), s.is(reflect.Slice):
+		s = schema{s.Elem()}
+	case s.is(reflect.Struct):
+		i := slices.Index(s.fields(), name)
+		if i < 0 || name == "" {
+			return schema{}
+		}
+		s = schema{s.Field(i).Type}
+	case !s.is(reflect.Interface):
+		return schema{}
+	}
+	if s.is(reflect.Pointer) {
+		return schema{s.Elem()}
+	}
+	return s
+}
+
+// fields returns the key of each field of a struct: "" for one that is not in the file.
+func (s schema) fields() []string {
+	names := make([]string, s.NumField())
+	for i := range names {
+		if name, _, _ := strings.Cut(s.Field(i).Tag.Get("toml"), ","); name != "-" {
+			names[i] = name
+		}
+	}
+	return names
+}
+
+// spell returns a key as Suna writes it. Letter case counts only in the names
+// that users make up.
+func (s schema) spell(key string) string {
+	lower := strings.ToLower(key)
+	if lower != key && (s.is(reflect.Struct) && slices.Contains(s.fields(), lower) || s.Type == reflect.TypeFor[Credentials]()) {
+		return lower
+	}
+	return key
+}
+
+// name writes a path as it is written in a file, without array indexes.
+func (s schema) name(path []string) string {
+	var parts []string
+	for _, part := range path {
+		if !s.is(reflect.Slice) {
+			parts = append(parts, part)
+		}
+		s = s.child(part)
+	}
+	return dotted(parts)
+}
+
+// mismatch says what a value must be, or "" if one of this kind will do.
+func (s schema) mismatch(kind unstable.Kind) string {
+	must := func(be string, kinds ...unstable.Kind) string {
+		if slices.Contains(kinds, kind) {
+			return ""
+		}
+		return "must be " + be
+	}
+	switch {
+	case s.is(reflect.String):
+		return must("text in quotes", unstable.String)
+	case s.is(reflect.Bool):
+		return must("true or false, without quotes", unstable.Bool)
+	case s.is(reflect.Int):
+		return must("a whole number, without quotes", unstable.Integer)
+	case s.is(reflect.Float64):
+		return must("a number, without quotes", unstable.Integer, unstable.Float)
+	case s.is(reflect.Slice) && s.Elem().Kind() == reflect.Struct:
+		return must("a list of tables, each with its name in [[double brackets]]", unstable.Array)
+	case s.is(reflect.Slice):
+		return must(`a list, such as ["a", "b"]`, unstable.Array)
+	case s.is(reflect.Struct), s.is(reflect.Map):
+		return must("a table, with its name in [single brackets]", unstable.Table, unstable.ArrayTable, unstable.InlineTable)
+	}
+	return ""
+}
+
+// homeOf says where a key belongs that was put under the wrong header.
+func (s schema) homeOf(key string) (where string, ok bool) {
+	if !s.is(reflect.Struct) {
+		return "", false
+	}
+	var homes []string
+	for _, name := range s.fields() {
+		if table := s.child(name); name == key {
+			return "at the top of the file, before any table", true
+		} else if table.is(reflect.Struct) && table.child(key).Type != nil {
+			homes = append(homes, "under ["+name+"]")
+		}
+	}
+	return strings.Join(homes, " or "), len(homes) > 0
+}
+
+// Nearest returns the choice that a word is most likely a misspelling of, or "".
+func Nearest(word string, choices []string) (nearest string) {
+	word = strings.ToLower(word)
+	best := min(len(word), 24)/3 + 2
+	for _, choice := range choices {
+		if choice == "" || len(word) > 64 {
+			continue
+		}
+		d := distance(word, choice)
+		if len(word) > 2 && strings.Contains(choice, word) {
+			d = min(d, 2)
+		}
+		if d < best {
+			nearest, best = choice, d
+		}
+	}
+	return nearest
+}
+
+// distance counts the letters to add, drop or change to turn a into b.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
