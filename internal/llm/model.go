@@ -3,6 +3,7 @@ package llm
 import (
 	"cmp"
 	"encoding/json"
+	"time"
 )
 
 // Protocol names a wire protocol.
@@ -29,6 +30,9 @@ type Model struct {
 	Thinking      Thinking `json:"thinking,omitempty"`
 	Strengths     []string `json:"strengths,omitempty"`
 	Price         *Price   `json:"price,omitempty"` // nil when unknown
+
+	// StallTimeout is how long the server may stay silent; 0 is the default.
+	StallTimeout time.Duration `json:"-"`
 
 	// Extra is a JSON object that is merged into each request body, over Suna's
 	// own optional fields.

@@ -1,0 +1,147 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// NewClient returns a client that speaks a protocol. It does not retry, except
+// that it sends a rejected request again at once if it can leave out what the
+// server complained of. A nil hc is http.DefaultClient.
+func NewClient(m Model, hc *http.Client, wire Wire) Client {
+	return &client{model: m, wire: wire, server: newServer(m, cmp.Or(hc, http.DefaultClient)), callIDs: map[string]bool{}}
+}
+
+type client struct {
+	model    Model
+	wire     Wire
+	server   *server
+	history  *history
+	withheld withheld
+	callIDs  map[string]bool // outlives history, so that IDs stay unique past a compaction
+}
+
+// withheld is what the server has refused to take.
+type withheld struct {
+	fields          []string
+	replays, images map[*Message]bool
+}
+
+func (c *client) Reply(ctx context.Context, req Request, emit func(Delta)) (Reply, error) {
+	if emit == nil {
+		emit = func(Delta) {}
+	}
+	before := c.withheld
+	for {
+		draft := &Draft{emit: emit}
+		post := c.encode(req)
+		body, err := c.body(post)
+		if err == nil {
+			err = c.server.stream(ctx, post, body, draft, c.wire.Decoder(draft))
+		}
+		if failure, ok := errors.AsType[*Error](err); ok && failure.Kind == Rejected && !draft.begun() {
+			c.history = nil
+			if c.concede(strings.ToLower(failure.Message), req, post) {
+				continue
+			}
+			c.withheld = before // it was not the cause
+		}
+		reply := draft.reply(c.model.Origin())
+		reply.Stop = cmp.Or(reply.Stop, Finished)
+		if err != nil {
+			reply.Stop, reply.Replay = Interrupted, nil
+		}
+		for i, call := range reply.Calls {
+			if call.ID == "" || c.callIDs[call.ID] {
+				reply.Calls[i].ID = rand.Text()[:9]
+			}
+			c.callIDs[reply.Calls[i].ID] = true
+		}
+		return reply, err
+	}
+}
+
+func (c *client) encode(req Request) Post {
+	if c.history == nil || !c.history.leadsTo(req) {
+		c.history = newHistory(c.model, c.wire, c.withheld, req)
+	}
+	for _, m := range req.Messages[len(c.history.added):] {
+		for _, call := range m.Calls {
+			c.callIDs[call.ID] = true
+		}
+	}
+	c.history.catchUp(req.Messages)
+	return c.history.encoder.Post(req.CacheKey, c.history.outputLimit())
+}
+
+// body returns the pieces of a request's body, without copying the conversation.
+func (c *client) body(post Post) ([][]byte, error) {
+	fields := map[string]json.RawMessage{}
+	for _, set := range []Fields{post.Required, post.Optional} {
+		for name, value := range set {
+			if !slices.Contains(c.withheld.fields, name) {
+				fields[name] = json.RawMessage(value)
+			}
+		}
+	}
+	if len(c.model.Extra) > 0 && string(c.model.Extra) != "null" {
+		if err := json.Unmarshal(c.model.Extra, &fields); err != nil {
+			return nil, fmt.Errorf("the reasoning setting of %s must be a table of request fields: %w", c.model.Ref(), err)
+		}
+	}
+	maps.DeleteFunc(fields, func(name string, _ json.RawMessage) bool {
+		return slices.Contains([]string{"system", "instructions", "tools", "messages", "input"}, name)
+	})
+	fields["model"], fields["stream"] = AppendJSON(nil, c.model.Name), json.RawMessage("true")
+	head := AppendJSON(nil, fields)
+	head[len(head)-1] = ','
+	return slices.Concat([][]byte{head}, post.Content, [][]byte{[]byte("}")}), nil
+}
+
+// concede gives up what a server complained of, and reports whether there was any.
+// Without it one bad message would fail every later request of the conversation.
+func (c *client) concede(complaint string, req Request, post Post) bool {
+	if c.wire.Adapt(complaint) {
+		return true
+	}
+	// Signed reasoning goes stale when what precedes it changes, or the account does.
+	// All of it has to go, since a gap is invalid too; what is signed later is good.
+	if mentions(complaint, "signature", "bound to a different conversation", "encrypted", "redacted_thinking", "cannot be modified", "of type 'reasoning'", "'reasoning' item") &&
+		withhold(&c.withheld.replays, req, func(m *Message) bool { return m.Replay != nil }) {
+		return true
+	}
+	if c.model.Images && mentions(complaint, "image", "multimodal", "vision") &&
+		withhold(&c.withheld.images, req, func(m *Message) bool { return len(m.Images) > 0 }) {
+		return true
+	}
+	known := len(c.withheld.fields)
+	for word := range strings.FieldsFuncSeq(complaint, notInWord) {
+		if _, sent := post.Optional[word]; sent && !slices.Contains(c.withheld.fields, word) {
+			c.withheld.fields = append(c.withheld.fields, word)
+		}
+	}
+	return len(c.withheld.fields) > known
+}
+
+// withhold replaces a set with the request's messages that match, if any are new to it.
+func withhold(set *map[*Message]bool, req Request, match func(*Message) bool) (grew bool) {
+	matches := map[*Message]bool{}
+	for _, m := range req.Messages {
+		if match(m) {
+			matches[m] = true
+			grew = grew || !(*set)[m]
+		}
+	}
+	if grew {
+		*set = matches
+	}
+	return grew
+}
