@@ -1,0 +1,152 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"suna/internal/config"
+)
+
+// edit changes the settings file. The function sees the settings as the file has
+// them at that moment, without the variables that override them for one caller.
+func (s Source) edit(change func(*resolver, *config.Editor) error) error {
+	s.Env = s.Env.Without("SUNA_MODEL", "SUNA_BASE_URL", "SUNA_API_KEY", "SUNA_PROTOCOL", "SUNA_CONTEXT_WINDOW")
+	return config.Edit(s.Config.Path, func(c *config.Config, e *config.Editor) error {
+		s.Config = c
+		r, err := s.resolver()
+		if err != nil {
+			return err
+		}
+		return change(r, e)
+	})
+}
+
+// Add saves a model, over the one that it replaces or any of the same name, and
+// saves its key. It becomes the default if asked, or if there is none.
+func (s Source) Add(ctx context.Context, spec Spec, replaces string, activate bool) (added Choice, err error) {
+	if c, err := s.Choose(spec); err == nil && spec.Strengths == nil && !c.Saved && !c.Images && c.NeedsKey() == nil && s.Describe(ctx, c.Model).Images {
+		// Only the server knows, and it is not asked when a session starts.
+		spec.Strengths = []string{"multimodal"}
+	}
+	err = s.edit(func(r *resolver, e *config.Editor) error {
+		if spec, err = r.complete(spec); err != nil {
+			return err
+		}
+		n := name{spec.Provider, spec.Model.Model}
+		old := n
+		if replaces != "" {
+			if old, err = r.saved(replaces); err != nil {
+				return err
+			}
+			if old != n && r.index(n) >= 0 {
+				return &config.Error{Err: fmt.Errorf("%s is saved already; remove it first", n)}
+			}
+		}
+		if added, err = r.choose(spec); err != nil {
+			return err
+		}
+		if err := cmp.Or(added.NeedsKey(), r.checkKeyStays(added, spec.Key, old)); err != nil {
+			return err
+		}
+		m := r.settings(spec)
+		if spec.BaseURL != "" {
+			m.BaseURL = added.BaseURL
+			// The end of a whole endpoint told its protocol, and is not saved.
+			if _, implied := splitEndpoint(spec.BaseURL); implied != "" {
+				m.Protocol = string(added.Protocol)
+			}
+		}
+		added.Saved, added.Active = true, activate || r.current == old || r.Config.ActiveModel == "" && len(r.Config.Models) == 0
+		if err := r.put(e, old, m, added.Active); err != nil || spec.Key == "" {
+			return err
+		}
+		added.KeyFrom = credentialsFile
+		return config.SetCredential(r.Folder.Credentials(), m.Provider, &config.Credential{APIKey: spec.Key, Host: hostOf(added.BaseURL)})
+	})
+	return added, err
+}
+
+// checkKeyStays refuses a model that would take the provider's saved key to
+// another server, or take its place while it is still needed.
+func (r *resolver) checkKeyStays(c Choice, newKey string, old name) error {
+	saved, host := r.keys[c.Provider], r.savedKeyHost(c.Provider)
+	if saved.APIKey == "" || host == "" || host == hostOf(c.BaseURL) {
+		return nil
+	}
+	others := slices.ContainsFunc(r.Config.Models, func(m config.Model) bool {
+		return m.Provider == c.Provider && m.Ref() != old.String()
+	})
+	if newKey != "" && !others && r.index(old) >= 0 && old.provider == c.Provider {
+		return nil
+	}
+	return &config.Error{Err: fmt.Errorf("the saved key of %s is for %s; give %s a provider name of its own, as in NAME/%s", c.Provider, host, hostOf(c.BaseURL), c.Name)}
+}
+
+// put writes a model in the place of old, or else after the others.
+func (r *resolver) put(e *config.Editor, old name, m config.Model, activate bool) (err error) {
+	if i := r.index(old); i >= 0 {
+		err = e.Set([]string{"models", strconv.Itoa(i)}, m)
+	} else {
+		err = e.Append([]string{"models"}, m)
+	}
+	if err != nil || !activate {
+		return err
+	}
+	return e.Set([]string{"active_model"}, m.Ref())
+}
+
+// SetDefault makes a model the one that new sessions use.
+func (s Source) SetDefault(ref string) (c Choice, err error) {
+	err = s.edit(func(r *resolver, e *config.Editor) error {
+		n, err := r.lookUp(ref)
+		if err != nil {
+			return err
+		}
+		if c, err = r.choose(n.spec()); err != nil {
+			return err
+		}
+		c.Active = true
+		return e.Set([]string{"active_model"}, n.String())
+	})
+	return c, err
+}
+
+// Remove deletes a saved model. With a provider's last model goes its key, unless
+// the settings are not the data folder's own, which may still need it.
+func (s Source) Remove(ref string) error {
+	var orphan string
+	err := s.edit(func(r *resolver, e *config.Editor) error {
+		n, err := r.saved(ref)
+		if err != nil {
+			return err
+		}
+		last := !slices.ContainsFunc(r.Config.Models, func(m config.Model) bool { return m.Provider == n.provider && m.Model != n.model })
+		if r.current == n || last && r.current.provider == n.provider && presetNamed(n.provider).Name == "" {
+			if err := e.Set([]string{"active_model"}, nil); err != nil {
+				return err
+			}
+		} else if r.current.provider == n.provider {
+			last = false
+		}
+		if last && r.Config.Path == r.Folder.Config() {
+			orphan = n.provider
+		}
+		return e.Set([]string{"models", strconv.Itoa(r.index(n))}, nil)
+	})
+	if err != nil || orphan == "" {
+		return err
+	}
+	return config.SetCredential(s.Folder.Credentials(), orphan, nil)
+}
+
+// saved returns the saved model that a user means.
+func (r *resolver) saved(ref string) (name, error) {
+	n, err := r.lookUp(ref)
+	if err != nil || ref == "" || r.index(n) < 0 {
+		return n, &config.Error{Err: fmt.Errorf("%q is not a model in %s; see suna provider list", ref, r.Config.Path)}
+	}
+	return n, nil
+}
