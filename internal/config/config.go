@@ -35,6 +35,7 @@ type Model struct {
 	APIKeyEnv       string   `toml:"api_key_env,omitempty" json:"api_key_env,omitempty"` // the variable that holds its key
 	ContextWindow   int      `toml:"context_window,omitempty" json:"context_window,omitempty"`
 	MaxOutputTokens int      `toml:"max_output_tokens,omitempty" json:"max_output_tokens,omitempty"`
+	StallTimeout    int      `toml:"stall_timeout,omitempty" json:"stall_timeout,omitempty"` // seconds
 	Strengths       []string `toml:"strengths,omitempty" json:"strengths,omitempty"`
 	// Reasoning is merged into the request body, so its shape is the provider's.
 	Reasoning map[string]any `toml:"reasoning,omitempty,inline" json:"reasoning,omitempty"`

@@ -205,6 +205,7 @@ func (m *Model) check(k checker) {
 	k.require(!strings.ContainsAny(m.APIKeyEnv, "-.= "), "api_key_env", "must be the name of a variable; the key itself belongs in credentials.toml")
 	k.require(m.ContextWindow >= 0, "context_window", "must not be negative")
 	k.require(m.MaxOutputTokens >= 0, "max_output_tokens", "must not be negative")
+	k.require(m.StallTimeout >= 0 && m.StallTimeout <= 24*60*60, "stall_timeout", "must be a number of seconds, up to a day")
 	m.Strengths = tidy(m.Strengths)
 	for i, strength := range m.Strengths {
 		m.Strengths[i] = strings.ToLower(strength)

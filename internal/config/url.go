@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -21,8 +22,8 @@ func ParseURL(address string) (*url.URL, error) {
 	case err != nil, u.Hostname() == "", u.Scheme != "http" && u.Scheme != "https",
 		bare && !strings.ContainsAny(u.Host, ".:") && !IsLoopback(u.Host):
 		return nil, errors.New("must be an address such as https://api.example.com/v1")
-	case u.User != nil:
-		return nil, errors.New("must not hold a user name or password; the key belongs in credentials.toml")
+	case u.User != nil, slices.ContainsFunc([]string{"key", "api_key", "api-key", "apikey", "token"}, u.Query().Has):
+		return nil, errors.New("must not hold a password or key; the key belongs in credentials.toml")
 	}
 	u.Host, u.Fragment = strings.ToLower(u.Host), ""
 	if bare && IsLoopback(u.Hostname()) {

@@ -42,6 +42,9 @@ func (r *resolver) findKey(c *Choice, given, variable string) error {
 		if r.moved(p) == "" && slices.Contains(p.regions, host) {
 			meant = host
 		}
+		if r.moved(p) == "" && !strings.HasPrefix(c.BaseURL, "https://") {
+			meant = "https://" + meant
+		}
 		candidates = append(candidates, fromEnv(p.KeyVar, meant))
 	}
 
@@ -50,7 +53,7 @@ func (r *resolver) findKey(c *Choice, given, variable string) error {
 		switch {
 		case key == "" && err == nil:
 		case k.host != host:
-			c.Withheld = cmp.Or(c.Withheld, fmt.Sprintf("the key in %s is for %s, so it is not sent to %s", k.from, k.host, host))
+			c.Withheld = cmp.Or(c.Withheld, fmt.Sprintf("the key in %s is for %s, so it is not sent to %s", k.from, cmp.Or(k.host, "no known host"), host))
 		case err != nil:
 			return &config.Error{Key: k.from, Err: err}
 		default:
@@ -91,8 +94,7 @@ func (r *resolver) savedKeyHost(provider string) string {
 	}) {
 		return usual
 	}
-	// For a provider that only the variables define, the name is all there is.
-	return cmp.Or(hostOf(r.home(r.first(provider), provider)), hostOf(tidyBase(r.variables.BaseURL)))
+	return hostOf(r.home(r.first(provider), provider))
 }
 
 // NeedsKey returns an error if the model's server is known to need a key, and there is none.

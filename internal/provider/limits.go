@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"suna/internal/config"
 	"suna/internal/llm"
@@ -23,6 +24,7 @@ func describe(m *llm.Model, settings config.Model) error {
 	m.MaxOutput = cmp.Or(settings.MaxOutputTokens, usableOutput(entry.Output, m.ContextWindow))
 	m.Images = entry.Images || slices.Contains(settings.Strengths, "multimodal")
 	m.Thinking, m.Strengths, m.Price = entry.Thinking, settings.Strengths, entry.Price
+	m.StallTimeout = time.Duration(settings.StallTimeout) * time.Second
 	if settings.Price != nil {
 		m.Price = new(llm.Price(*settings.Price))
 	}
@@ -69,12 +71,12 @@ func lookUpEntry(m llm.Model) catalogue.Entry {
 
 // newerEntry is what can be assumed of a model that is newer than the catalogue.
 func newerEntry(vendor, name string) catalogue.Entry {
-	generation := strings.TrimPrefix(strings.TrimPrefix(name, "gpt-"), "claude-")
+	var generation int
+	_, _ = fmt.Sscanf(name, "gpt-%d", &generation)
 	switch {
-	case vendor == "openai" && generation >= "5" && generation < ":" && !strings.Contains(name, "chat"),
-		vendor == "anthropic" && generation != name && !strings.HasPrefix(generation, "3") && !strings.Contains(name, "-4-0"):
+	case vendor == "openai" && generation >= 5 && !strings.Contains(name, "chat"):
 		return catalogue.Entry{Images: true, Thinking: llm.Adaptive}
-	case vendor == "gemini":
+	case vendor == "anthropic", vendor == "gemini":
 		return catalogue.Entry{Images: true}
 	}
 	return catalogue.Entry{}

@@ -142,7 +142,9 @@ func (r *resolver) knows(provider string) bool {
 func (r *resolver) unknownProvider(provider string) error {
 	var known []string
 	for _, m := range r.Config.Models {
-		known = append(known, m.Provider)
+		if m.Provider != provider {
+			known = append(known, m.Provider)
+		}
 	}
 	for _, p := range presets {
 		known = append(known, p.Name)

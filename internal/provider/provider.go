@@ -228,6 +228,7 @@ func (r *resolver) settings(spec Spec) config.Model {
 	m.BaseURL = cmp.Or(m.BaseURL, saved.BaseURL)
 	m.ContextWindow = cmp.Or(m.ContextWindow, saved.ContextWindow)
 	m.MaxOutputTokens = cmp.Or(m.MaxOutputTokens, saved.MaxOutputTokens)
+	m.StallTimeout = cmp.Or(m.StallTimeout, saved.StallTimeout)
 	m.Price = cmp.Or(m.Price, saved.Price)
 	if m.Strengths == nil {
 		m.Strengths = saved.Strengths

@@ -13,7 +13,7 @@ import (
 // edit changes the settings file. The function sees the settings as the file has
 // them at that moment, without the variables that override them for one caller.
 func (s Source) edit(change func(*resolver, *config.Editor) error) error {
-	s.Env = s.Env.Without("SUNA_MODEL", "SUNA_BASE_URL", "SUNA_API_KEY", "SUNA_PROTOCOL", "SUNA_CONTEXT_WINDOW")
+	s = s.withoutOverrides()
 	return config.Edit(s.Config.Path, func(c *config.Config, e *config.Editor) error {
 		s.Config = c
 		r, err := s.resolver()
@@ -24,10 +24,15 @@ func (s Source) edit(change func(*resolver, *config.Editor) error) error {
 	})
 }
 
+func (s Source) withoutOverrides() Source {
+	s.Env = s.Env.Without("SUNA_MODEL", "SUNA_BASE_URL", "SUNA_API_KEY", "SUNA_PROTOCOL", "SUNA_CONTEXT_WINDOW")
+	return s
+}
+
 // Add saves a model, over the one that it replaces or any of the same name, and
 // saves its key. It becomes the default if asked, or if there is none.
 func (s Source) Add(ctx context.Context, spec Spec, replaces string, activate bool) (added Choice, err error) {
-	if c, err := s.Choose(spec); err == nil && spec.Strengths == nil && !c.Saved && !c.Images && c.NeedsKey() == nil && s.Describe(ctx, c.Model).Images {
+	if c, err := s.withoutOverrides().Choose(spec); err == nil && spec.Strengths == nil && !c.Saved && !c.Images && c.NeedsKey() == nil && s.Describe(ctx, c.Model).Images {
 		// Only the server knows, and it is not asked when a session starts.
 		spec.Strengths = []string{"multimodal"}
 	}

@@ -15,7 +15,9 @@ import (
 	"time"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 	"suna/internal/llm"
+	"suna/internal/provider/catalogue"
 )
 
 // DefaultWindow is assumed of a model that nobody has described.
@@ -42,7 +44,7 @@ func reportKey(m llm.Model) [3]string { return [3]string{m.BaseURL, m.Name, m.AP
 // Describe fills in what a model's server says of it, where nothing is known yet.
 // A server that says nothing is no error.
 func (s Source) Describe(ctx context.Context, m llm.Model) llm.Model {
-	if m.ContextWindow > 0 && m.MaxOutput > 0 {
+	if _, ok := catalogue.Find(presetAt(m.BaseURL).vendor, m.Name); ok {
 		return m
 	}
 	if kept, ok := reports.Load(reportKey(m)); ok && time.Now().Before(kept.(report).until) {
@@ -170,7 +172,7 @@ func (s Source) ServerModels(ctx context.Context, spec Spec) ([]llm.Model, error
 	defer cancel()
 	all, err := s.listings(ctx, c.Model)
 	if err != nil {
-		return nil, c.explain(fmt.Errorf("cannot list the models of %s: %w", c.BaseURL, err))
+		return nil, errors.New(i18n.English("cannot list the models of %s: %v", c.BaseURL, err))
 	}
 	models := make([]llm.Model, 0, len(all))
 	for _, l := range all {

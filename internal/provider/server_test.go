@@ -1,0 +1,187 @@
+package provider
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"suna/internal/config"
+	"suna/internal/llm"
+	"suna/internal/llm/llmtest"
+)
+
+func serve(t *testing.T, handler http.Handler) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	t.Cleanup(reports.Clear)
+	return server.URL
+}
+
+// pages serves fixed text by path.
+type pages map[string]string
+
+func (p pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if page, ok := p[r.URL.Path]; ok {
+		_, _ = io.WriteString(w, page)
+	} else {
+		http.NotFound(w, r)
+	}
+}
+
+func TestServersReportTheirLimits(t *testing.T) {
+	list := func(fields string) string {
+		return `{"data":[{"id":"other","context_length":1},{"id":"m",` + fields + `}]}`
+	}
+	for name, test := range map[string]struct {
+		pages pages
+		want  string
+	}{
+		"OpenRouter": {pages{"/v1/models": list(`"context_length":9000,"architecture":{"input_modalities":["text","image"]}`)}, "9000 0 true "},
+		"Groq":       {pages{"/v1/models": list(`"context_window":9000`)}, "9000 0 false "},
+		"Mistral":    {pages{"/v1/models": list(`"max_context_length":9000,"capabilities":{"vision":true}`)}, "9000 0 true "},
+		"vLLM":       {pages{"/v1/models": list(`"capabilities":["odd"],"max_model_len":9000`)}, "9000 0 false "},
+		"llama.cpp":  {pages{"/v1/models": `{"data":[{"id":"x.gguf","meta":{"n_ctx":9000,"n_ctx_train":32768}}]}`}, "9000 0 false "},
+		"Ollama": {pages{
+			"/v1/models": `{"data":[{"id":"m:latest","owned_by":"library"}]}`,
+			"/api/ps":    `{"models":[{"name":"m:latest","context_length":4096}]}`,
+		}, "4096 0 false "},
+		"LM Studio": {pages{
+			"/v1/models":     list(`"owned_by":"organization_owner"`),
+			"/api/v1/models": `{"models":[{"key":"m","max_context_length":99999,"loaded_instances":[{"config":{"context_length":9000}}]}]}`,
+		}, "9000 0 false "},
+		"Anthropic": {pages{"/v1/models/m": `{"max_input_tokens":200000,"max_tokens":32000,
+			"capabilities":{"image_input":{"supported":true},"thinking":{"types":{"adaptive":{"supported":true}}}}}`}, "200000 32000 true adaptive"},
+		"a web page": {pages{"/v1/models": "<html>"}, "128000 0 false "},
+	} {
+		s, m := source(t, "", "", ""), llm.Model{Provider: "lab", Name: "m", Protocol: llm.Chat, BaseURL: serve(t, test.pages) + "/v1"}
+		if name == "Anthropic" {
+			m.Protocol = llm.Anthropic
+		}
+		d := s.Describe(t.Context(), m)
+		if got := fmt.Sprint(s.Window(t.Context(), m), d.MaxOutput, d.Images, " ", d.Thinking); got != test.want {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestWindowIsAskedForUntilTheModelIsLoaded(t *testing.T) {
+	var asked atomic.Int32
+	base := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/api/ps" && asked.Add(1) > 1 {
+			_, _ = io.WriteString(w, `{"models":[{"name":"m","context_length":4096}]}`)
+		} else {
+			_, _ = io.WriteString(w, `{"models":[]}`)
+		}
+	}))
+	s, m := source(t, "", "", ""), llm.Model{Provider: "ollama", Name: "m", BaseURL: base + "/v1"}
+	got := []int{s.Window(t.Context(), m), s.Window(t.Context(), m), s.Window(t.Context(), m)}
+	if !slices.Equal(got, []int{DefaultWindow, 4096, 4096}) || asked.Load() != 2 {
+		t.Errorf("got %v after %d requests", got, asked.Load())
+	}
+}
+
+func TestVerifyAndListOverEachProtocol(t *testing.T) {
+	script := llmtest.New(func(llmtest.Request) llmtest.Step { return llmtest.Step{Text: "OK"} })
+	script.Key, script.Models = "right-key", []string{"a", "b"}
+	base, s := serve(t, script), source(t, "", "", "OPENAI_API_KEY=not-for-this-server")
+	for _, protocol := range config.Protocols {
+		spec := Spec{config.Model{Model: "openai/a", BaseURL: base + "/v1/", Protocol: protocol}, " right-key\n"}
+		if v, err := s.Verify(t.Context(), spec); err != nil || v.Reply != "OK" {
+			t.Errorf("%s: got %+v, %v", protocol, v, err)
+		}
+		if models, err := s.ServerModels(t.Context(), spec); err != nil || !slices.Equal(refs(models), []string{"openai/a", "openai/b"}) {
+			t.Errorf("%s: got %v, %v", protocol, models, err)
+		}
+		for key, want := range map[string]string{"wrong-key": "refused the key", "": "is for https://api.openai.com"} {
+			spec.Key = key
+			if _, err := s.Verify(t.Context(), spec); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "wrong-key") {
+				t.Errorf("%s: got %v", protocol, err)
+			}
+		}
+	}
+}
+
+func TestRequestsUseTheCallersProxy(t *testing.T) {
+	script := llmtest.New(llmtest.Steps(llmtest.Step{Text: "through"}))
+	s := source(t, "", "", "SUNA_MODEL=a/b,SUNA_BASE_URL=http://model.test/v1,HTTP_PROXY="+serve(t, script))
+	if v, err := s.Verify(t.Context(), Spec{}); err != nil || v.Reply != "through" {
+		t.Errorf("got %+v, %v", v, err)
+	}
+}
+
+func TestAKeyDoesNotFollowARedirect(t *testing.T) {
+	other := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	spec := Spec{config.Model{BaseURL: serve(t, http.RedirectHandler(other, http.StatusTemporaryRedirect)), Protocol: "anthropic"}, "key"}
+	if _, err := source(t, "", "", "").ServerModels(t.Context(), spec); err == nil || !strings.Contains(err.Error(), "307") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOffers(t *testing.T) {
+	up, down := serve(t, pages{"/v1/models": `{"data":[{"id":"first"}]}`}), serve(t, pages{})
+	var settings strings.Builder
+	for name, base := range map[string]string{"ollama": up, "llamacpp": down, "lmstudio": down, "vllm": down} {
+		settings.WriteString(saved(name, "m", "base_url = '"+base+"'"))
+	}
+	offers, err := source(t, settings.String(), "", "XAI_API_KEY=k").Offers(t.Context())
+	var ready []string
+	for _, o := range offers {
+		if o.Ready {
+			ready = append(ready, o.Name+"/"+o.Model)
+		}
+	}
+	if err != nil || !slices.Equal(ready, []string{"xai/grok-4.5", "ollama/first"}) {
+		t.Errorf("got %q, %v", ready, err)
+	}
+}
+
+func TestAddDefaultRemove(t *testing.T) {
+	base := serve(t, pages{"/v1/models": `{"data":[{"id":"eyes","capabilities":{"vision":true}}]}`})
+	s := source(t, "# mine\n", "", "SUNA_MODEL=x/y,SUNA_BASE_URL="+serve(t, pages{})+",SUNA_API_KEY=passing")
+	expect := func(err error, want string) {
+		t.Helper()
+		s = reload(t, s)
+		keys, _, _ := config.LoadCredentials(s.Folder.Credentials())
+		got := s.Config.ActiveModel
+		for _, m := range s.Config.Models {
+			got += strings.ReplaceAll(fmt.Sprintf(" %s@%s:%s%v", m.Ref(), m.BaseURL, m.Protocol, m.Strengths), base, "BASE")
+		}
+		if got += fmt.Sprint(" ", keys); err != nil && !strings.Contains(err.Error(), want) || err == nil && got != want {
+			t.Fatalf("got %q, %v; want %q", got, err, want)
+		}
+	}
+	add := func(ref, base, key, replaces string) error {
+		_, err := s.Add(t.Context(), Spec{config.Model{Model: ref, BaseURL: base}, key}, replaces, false)
+		return err
+	}
+	expect(add("lab/a", base+"/v1/responses", "k", ""), "lab/a lab/a@BASE/v1:openai_responses[] map[lab:{k 127.0.0.1}]")
+	expect(add("eyes", "", "", ""), "lab/a lab/a@BASE/v1:openai_responses[] lab/eyes@BASE/v1:openai_responses[multimodal] map[lab:{k 127.0.0.1}]")
+	expect(add("lab/b", strings.Replace(base, "127.0.0.1", "localhost", 1), "other", ""), "the saved key of lab is for 127.0.0.1")
+	expect(add("deepseek/deepseek-v4-pro", "", "", ""), "needs an API key")
+	expect(add("lab/eyes", "", "", "lab/a"), "is saved already")
+	expect(s.Remove("lab/eyes"), "lab/a lab/a@BASE/v1:openai_responses[] map[lab:{k 127.0.0.1}]")
+	expect(add("lab/c", "", "new", "lab/a"), "lab/c lab/c@BASE/v1:openai_responses[] map[lab:{new 127.0.0.1}]")
+	_, err := s.SetDefault("d")
+	expect(err, "lab/d lab/c@BASE/v1:openai_responses[] map[lab:{new 127.0.0.1}]")
+	expect(s.Remove("lab/d"), "is not a model in")
+	expect(s.Remove("c"), " map[]")
+
+	var adding sync.WaitGroup
+	for i := range 8 {
+		adding.Go(func() {
+			if err := add(fmt.Sprint("p", i, "/m"), base, "k", ""); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	adding.Wait()
+	if models, err := reload(t, s).Models(); err != nil || len(models) != 9 || len(s.Keys()) != 2 {
+		t.Errorf("got %q, %v", refs(models), err)
+	}
+}
