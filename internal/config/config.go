@@ -4,18 +4,18 @@ package config
 
 // Config is the content of config.toml, with defaults filled in.
 type Config struct {
-	ActiveModel string  `toml:"active_model" json:"active_model"`
-	Models      []Model `toml:"models" json:"models"`
+	ActiveModel string  `toml:"active_model,omitempty" json:"active_model"`
+	Models      []Model `toml:"models,omitempty" json:"models"`
 	Guard       Guard   `toml:"guard" json:"guard"`
 	Sandbox     Sandbox `toml:"sandbox" json:"sandbox"`
 	UI          UI      `toml:"ui" json:"ui"`
 	Agent       Agent   `toml:"agent" json:"agent"`
 	Memory      Memory  `toml:"memory" json:"memory"`
 	// Workspaces maps a launch directory to the workspace remembered for it.
-	Workspaces map[string]string `toml:"workspaces" json:"workspaces,omitempty"`
-	Skills     map[string]Skill  `toml:"skills" json:"skills,omitempty"`
-	MCP        MCP               `toml:"mcp" json:"mcp,omitzero"`
-	Hooks      []Hook            `toml:"hooks" json:"hooks,omitempty"`
+	Workspaces map[string]string `toml:"workspaces,omitempty" json:"workspaces,omitempty"`
+	Skills     map[string]Skill  `toml:"skills,omitempty" json:"skills,omitempty"`
+	MCP        MCP               `toml:"mcp,omitempty" json:"mcp,omitzero"`
+	Hooks      []Hook            `toml:"hooks,omitempty" json:"hooks,omitempty"`
 
 	// Path is the file that was read, which need not exist.
 	Path string `toml:"-" json:"path"`
@@ -57,8 +57,8 @@ type Price struct {
 type Guard struct {
 	Mode      string `toml:"mode" json:"mode"`
 	Workspace string `toml:"workspace" json:"workspace"`
-	Blocked   []Rule `toml:"blocked" json:"blocked,omitempty"`
-	Allowed   []Rule `toml:"allowed" json:"allowed,omitempty"`
+	Blocked   []Rule `toml:"blocked,omitempty" json:"blocked,omitempty"`
+	Allowed   []Rule `toml:"allowed,omitempty" json:"allowed,omitempty"`
 }
 
 // A Rule blocks or allows the commands, paths and URLs that Pattern matches. An
@@ -99,7 +99,7 @@ type Memory struct {
 
 // Skill is one [skills.NAME] table.
 type Skill struct {
-	Enabled *bool `toml:"enabled" json:"enabled,omitempty"`
+	Enabled *bool `toml:"enabled,omitempty" json:"enabled,omitempty"`
 }
 
 // MCP is the [mcp] table.

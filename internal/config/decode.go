@@ -12,7 +12,8 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// An Error is a mistake in a file of settings or keys.
+// An Error is a mistake in settings or keys: in their file, or with no File, in
+// a flag or variable.
 type Error struct {
 	File string
 	Line int    // 0 when the mistake has no one place

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -229,4 +230,19 @@ func FuzzLoad(f *testing.F) {
 			t.Fatalf("%v, %v:\n%s", err, parseErr, e.text)
 		}
 	})
+}
+
+func TestInitWritesTheDefaults(t *testing.T) {
+	path := write(t, "[broken")
+	if _, err := Init(path, false); err == nil {
+		t.Error("a file was replaced without force")
+	}
+	backup, err := Init(path, true)
+	if err != nil || read(t, backup) != "[broken" || meaning(load(t, path)) != meaning(Defaults()) {
+		t.Errorf("got %v and %s", err, meaning(load(t, path)))
+	}
+	examples := regexp.MustCompile(`(?m)^# (\[|\w+ = )`).ReplaceAllString(template, "$1")
+	if c := load(t, write(t, examples)); len(c.Models) != 2 || c.Warnings != nil {
+		t.Errorf("the examples give %+v", c)
+	}
 }

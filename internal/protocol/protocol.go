@@ -93,5 +93,8 @@ func Code(err error) int {
 	if coded, ok := errors.AsType[*Error](err); ok {
 		return coded.Code
 	}
+	if _, ok := errors.AsType[*config.Error](err); ok {
+		return CodeUsage
+	}
 	return CodeFailed
 }

@@ -18,6 +18,8 @@ func (n name) String() string { return n.provider + "/" + n.model }
 
 func (n name) spec() Spec { return Spec{Model: config.Model{Provider: n.provider, Model: n.model}} }
 
+func (s Spec) name() name { return name{s.Provider, s.Model.Model} }
+
 // split reads provider/model. Without a slash there is no provider.
 func split(ref string) name {
 	provider, model, ok := strings.Cut(ref, "/")

@@ -31,7 +31,7 @@ type Source struct {
 type Choice struct {
 	llm.Model
 	Active bool
-	Saved  bool // it is in the settings file
+	Saved  *config.Model // as the settings file has it, if it does
 	// KeyFrom is "credentials.toml", a variable's name, or "" when there is no key.
 	KeyFrom string
 	// Withheld names a key of this provider that was meant for another server.
@@ -193,8 +193,10 @@ func (r *resolver) complete(spec Spec) (Spec, error) {
 
 // choose fills in what a complete spec leaves out.
 func (r *resolver) choose(spec Spec) (Choice, error) {
-	n := name{spec.Provider, spec.Model.Model}
-	c := Choice{Active: n == r.current, Saved: r.index(n) >= 0}
+	c := Choice{Active: spec.name() == r.current}
+	if i := r.index(spec.name()); i >= 0 {
+		c.Saved = &r.Config.Models[i]
+	}
 	m := r.settings(spec)
 	c.Provider, c.Name = m.Provider, m.Model
 	var err error
@@ -212,7 +214,7 @@ func (r *resolver) choose(spec Spec) (Choice, error) {
 // same server as the provider's first one that is.
 func (r *resolver) settings(spec Spec) config.Model {
 	var saved config.Model
-	i := r.index(name{spec.Provider, spec.Model.Model})
+	i := r.index(spec.name())
 	if i >= 0 {
 		saved = r.Config.Models[i]
 	}

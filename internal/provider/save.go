@@ -29,31 +29,30 @@ func (s Source) withoutOverrides() Source {
 	return s
 }
 
-// Add saves a model, over the one that it replaces or any of the same name, and
-// saves its key. It becomes the default if asked, or if there is none.
+// Add saves a model and its key. If it replaces a saved model, the spec is the
+// whole of it; otherwise it is laid over any of the same name. It becomes the
+// default if asked, or if there is none.
 func (s Source) Add(ctx context.Context, spec Spec, replaces string, activate bool) (added Choice, err error) {
-	if c, err := s.withoutOverrides().Choose(spec); err == nil && spec.Strengths == nil && !c.Saved && !c.Images && c.NeedsKey() == nil && s.Describe(ctx, c.Model).Images {
-		// Only the server knows, and it is not asked when a session starts.
+	// Only its server knows whether an unlisted model takes images, and a session
+	// does not wait to ask.
+	if c, err := s.withoutOverrides().Choose(spec); err == nil && c.NeedsKey() == nil &&
+		c.Saved == nil && spec.Strengths == nil && !c.Images && s.Describe(ctx, c.Model).Images {
 		spec.Strengths = []string{"multimodal"}
 	}
 	err = s.edit(func(r *resolver, e *config.Editor) error {
 		if spec, err = r.complete(spec); err != nil {
 			return err
 		}
-		n := name{spec.Provider, spec.Model.Model}
-		old := n
+		old := spec.name()
 		if replaces != "" {
-			if old, err = r.saved(replaces); err != nil {
+			if old, spec, err = r.replace(replaces, spec); err != nil {
 				return err
-			}
-			if old != n && r.index(n) >= 0 {
-				return &config.Error{Err: fmt.Errorf("%s is saved already; remove it first", n)}
 			}
 		}
 		if added, err = r.choose(spec); err != nil {
 			return err
 		}
-		if err := cmp.Or(added.NeedsKey(), r.checkKeyStays(added, spec.Key, old)); err != nil {
+		if err := cmp.Or(r.checkKeyStays(added, spec.Key, old), added.NeedsKey()); err != nil {
 			return err
 		}
 		m := r.settings(spec)
@@ -64,7 +63,7 @@ func (s Source) Add(ctx context.Context, spec Spec, replaces string, activate bo
 				m.Protocol = string(added.Protocol)
 			}
 		}
-		added.Saved, added.Active = true, activate || r.current == old || r.Config.ActiveModel == "" && len(r.Config.Models) == 0
+		added.Saved, added.Active = &m, activate || r.current == old || r.Config.ActiveModel == "" && len(r.Config.Models) == 0
 		if err := r.put(e, old, m, added.Active); err != nil || spec.Key == "" {
 			return err
 		}
@@ -72,6 +71,24 @@ func (s Source) Add(ctx context.Context, spec Spec, replaces string, activate bo
 		return config.SetCredential(r.Folder.Credentials(), m.Provider, &config.Credential{APIKey: spec.Key, Host: hostOf(added.BaseURL)})
 	})
 	return added, err
+}
+
+// replace readies a spec to take the place of a saved model, of which only the
+// server is remembered.
+func (r *resolver) replace(ref string, spec Spec) (name, Spec, error) {
+	old, err := r.saved(ref)
+	if err != nil {
+		return old, spec, err
+	}
+	if old != spec.name() && r.index(spec.name()) >= 0 {
+		return old, spec, &config.Error{Err: fmt.Errorf("%s is saved already; remove it first", spec.name())}
+	}
+	m := &r.Config.Models[r.index(old)]
+	*m = config.Model{Provider: m.Provider, Model: m.Model, Protocol: m.Protocol, BaseURL: m.BaseURL}
+	if old.provider != spec.Provider && spec.Key == "" && r.savedKeyHost(old.provider) == hostOf(tidyBase(spec.BaseURL)) && r.keys[spec.Provider].APIKey == "" {
+		spec.Key = r.keys[old.provider].APIKey
+	}
+	return old, spec, nil
 }
 
 // checkKeyStays refuses a model that would take the provider's saved key to
@@ -84,10 +101,14 @@ func (r *resolver) checkKeyStays(c Choice, newKey string, old name) error {
 	others := slices.ContainsFunc(r.Config.Models, func(m config.Model) bool {
 		return m.Provider == c.Provider && m.Ref() != old.String()
 	})
-	if newKey != "" && !others && r.index(old) >= 0 && old.provider == c.Provider {
-		return nil
+	advice := "add this model under another provider name, as in NAME/" + c.Name
+	if !others && r.index(old) >= 0 && old.provider == c.Provider {
+		if newKey != "" {
+			return nil
+		}
+		advice = "give the key for " + hostOf(c.BaseURL) + " too"
 	}
-	return &config.Error{Err: fmt.Errorf("the saved key of %s is for %s; give %s a provider name of its own, as in NAME/%s", c.Provider, host, hostOf(c.BaseURL), c.Name)}
+	return &config.Error{Err: fmt.Errorf("the saved key of %s is for %s; %s", c.Provider, host, advice)}
 }
 
 // put writes a model in the place of old, or else after the others.
