@@ -1,0 +1,146 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"suna/internal/sandbox"
+	"suna/internal/tool/grep"
+	"suna/internal/tool/textfile"
+)
+
+const (
+	maxMatchLine = 400 // bytes shown of a line
+	// Files go to the workers in batches, since most take less time than waking one.
+	maxBatch = 32
+)
+
+// A candidate is a file to search.
+type candidate struct{ path, shown string }
+
+// scanned is what one file has to show.
+type scanned struct {
+	shown string
+	lines []shownLine
+	err   error
+}
+
+func (s scanned) binary() bool { return errors.Is(s.err, textfile.ErrBinary) }
+
+type shownLine struct {
+	number  int
+	text    string
+	matches bool
+}
+
+// scanFiles searches files in parallel, and adds what it finds in their order, so
+// that a search which is cut short is cut at the same place every time.
+func scanFiles(ctx context.Context, m sandbox.Machine, q *query, files func(context.Context, func(candidate) bool) error, found *findings) error {
+	type batch struct {
+		files   []candidate
+		results chan []scanned
+	}
+	workers, largest := min(runtime.GOMAXPROCS(0), 12), maxBatch
+	if m.Info().Remote {
+		workers, largest = 16, 2 // there the time goes in waiting
+	}
+	scanCtx, stop := context.WithCancel(ctx)
+	defer stop()
+	work, ordered := make(chan batch, 8*workers), make(chan batch, 8*workers)
+	var running sync.WaitGroup
+	var walkErr error
+	running.Go(func() {
+		defer close(work)
+		defer close(ordered)
+		var pending []candidate
+		size := 1 // it grows, so that a few large files are spread out too
+		send := func() {
+			b := batch{pending, make(chan []scanned, 1)}
+			ordered <- b
+			work <- b
+			pending, size = nil, min(size+1, largest)
+		}
+		walkErr = files(scanCtx, func(c candidate) bool {
+			if pending = append(pending, c); len(pending) == size {
+				send()
+			}
+			return true
+		})
+		send()
+	})
+	for range workers {
+		running.Go(func() {
+			searcher := q.pattern.Searcher(q.Context)
+			for b := range work {
+				var results []scanned
+				for i := 0; i < len(b.files) && scanCtx.Err() == nil; i++ {
+					if r := scanFile(scanCtx, m, searcher, b.files[i]); r.lines != nil || r.err != nil {
+						results = append(results, r)
+					}
+				}
+				b.results <- results
+			}
+		})
+	}
+	for b := range ordered {
+		for _, r := range <-b.results {
+			if !found.full {
+				found.add(r, q.Context)
+			}
+		}
+		if found.full {
+			stop()
+		}
+	}
+	running.Wait()
+	if found.full || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return walkErr
+}
+
+// scanFile searches a file until it has a little more than a result can hold.
+func scanFile(ctx context.Context, m sandbox.Machine, searcher *grep.Searcher, c candidate) scanned {
+	result := scanned{shown: c.shown}
+	file, err := m.Open(c.path)
+	if err != nil {
+		result.err = err
+		return result
+	}
+	defer file.Close()
+	matches, bytes := 0, 0
+	result.err = searcher.Search(ctx, file, func(line grep.Line) bool {
+		shown := shownLine{line.Number, excerpt(line), line.MatchEnd >= 0}
+		result.lines = append(result.lines, shown)
+		if shown.matches {
+			matches++
+		}
+		fits := matches <= maxMatches && bytes < maxSearchBytes
+		bytes += len(c.shown) + len(shown.text)
+		return fits
+	})
+	return result
+}
+
+// excerpt returns a line, or the part of a long one around its match.
+func excerpt(line grep.Line) string {
+	text, start := line.Text, 0
+	if len(text) > maxMatchLine {
+		start = max(0, min(line.MatchEnd-maxMatchLine/2, len(text)-maxMatchLine))
+		for i := 1; i < utf8.UTFMax && start > 0 && !utf8.RuneStart(text[start]); i++ {
+			start++
+		}
+	}
+	part := textfile.Clip(string(text[start:min(len(text), start+maxMatchLine+1)]), maxMatchLine)
+	if start+len(part) < len(text) {
+		part += "…"
+	}
+	if start > 0 {
+		part = "…" + part
+	}
+	return strings.ToValidUTF8(part, "\ufffd")
+}

@@ -1,0 +1,140 @@
+package grep
+
+import (
+	"bytes"
+	"math"
+	"regexp/syntax"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A needle is a string that is found by scanning for its rarest byte, which the
+// processor does many bytes at a time.
+type needle struct {
+	text   []byte
+	fold   bool // ASCII letters match in either case
+	anchor byte
+	offset int // of the anchor in text
+}
+
+// index returns where the needle first is in text at or after from, or len(text).
+func (n *needle) index(text []byte, from int) int {
+	for end := len(text) - len(n.text) + n.offset + 1; from+n.offset < end; from++ {
+		i := bytes.IndexByte(text[from+n.offset:end], n.anchor)
+		if i < 0 {
+			break
+		}
+		from += i
+		if n.startsText(text[from:]) {
+			return from
+		}
+	}
+	return len(text)
+}
+
+func (n *needle) startsText(text []byte) bool {
+	for i, c := range text[:len(n.text)] {
+		if c != n.text[i] && (!n.fold || lower(c) != n.text[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// A filter is a set of needles, one of which is in every match.
+type filter struct {
+	needles []needle
+	cost    float64 // of using it, where running the automaton on everything is 1
+}
+
+// Rough costs, in units of the automaton's time for one byte.
+const (
+	scanCost   = 0.02 // for each byte passed
+	anchorCost = 8    // for each stop at an anchor
+	lineCost   = 80   // for each line that goes on to the automaton
+)
+
+// filterFor returns the cheapest filter for an expression. If there is none, its
+// cost is infinite.
+func filterFor(re *syntax.Regexp) filter {
+	best := filter{cost: math.Inf(1)}
+	consider := func(f filter) {
+		if f.cost < best.cost {
+			best = f
+		}
+	}
+	switch re.Op {
+	case syntax.OpLiteral:
+		fold := re.Flags&syntax.FoldCase != 0
+		for piece := range strings.FieldsFuncSeq(string(re.Rune), func(r rune) bool { return !matchesByBytes(r, fold) }) {
+			consider(literalFilter([]byte(piece), fold))
+		}
+	case syntax.OpCapture, syntax.OpPlus, syntax.OpConcat:
+		for _, sub := range re.Sub {
+			consider(filterFor(sub))
+		}
+	case syntax.OpAlternate:
+		var union filter
+		for _, sub := range re.Sub {
+			f := filterFor(sub)
+			union = filter{append(union.needles, f.needles...), union.cost + f.cost}
+		}
+		consider(union)
+	}
+	return best
+}
+
+// matchesByBytes reports whether comparing bytes finds all that r matches. It does
+// not for k and s in either case, which have forms outside ASCII, nor for U+FFFD,
+// which matches any invalid byte.
+func matchesByBytes(r rune, fold bool) bool {
+	for other := unicode.SimpleFold(r); fold && other != r; other = unicode.SimpleFold(other) {
+		if other >= utf8.RuneSelf || r >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return r != utf8.RuneError
+}
+
+func literalFilter(text []byte, fold bool) filter {
+	n := needle{text: text, fold: fold}
+	rarest, chance := math.Inf(1), 1.0
+	for i, c := range text {
+		if fold {
+			c = lower(c)
+			text[i] = c
+		}
+		share := frequency(c)
+		if share < rarest {
+			rarest, n.anchor, n.offset = share, c, i
+		}
+		// Letters in words are far from independent.
+		chance *= math.Sqrt(share)
+	}
+	f := filter{[]needle{n}, scanCost + anchorCost*rarest + lineCost*chance*math.Sqrt(rarest)}
+	if fold && 'a' <= n.anchor && n.anchor <= 'z' {
+		n.anchor -= 'a' - 'A'
+		f = filter{append(f.needles, n), f.cost + scanCost + anchorCost*frequency(n.anchor)}
+	}
+	return f
+}
+
+func lower(c byte) byte {
+	if 'A' <= c && c <= 'Z' {
+		return c + 'a' - 'A'
+	}
+	return c
+}
+
+// frequency estimates a byte's share of source code, logs and prose.
+func frequency(c byte) float64 {
+	const commonestFirst = " etrna\tiso0,cld.u/pf()m1=g\"h:2_-bxv3y4S6T5A8wECR97IkPNOLDM{}F[]*UB'G;V<>Hz&Wq#XK!jY\\+|%`ZQ$J?@^~"
+	if rank := strings.IndexByte(commonestFirst, c); rank >= 0 {
+		return 0.06 * math.Pow(0.945, float64(rank))
+	}
+	if c >= 0xc0 {
+		return 0.01 // few bytes start all the characters of a script
+	}
+	return 0.001
+}

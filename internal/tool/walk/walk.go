@@ -1,0 +1,159 @@
+// Package walk lists a tree in order of name, telling apart what ignore files
+// exclude. It reads folders ahead in parallel, but calls its visitor from one
+// goroutine, so results are the same every time and a walk can stop early.
+package walk
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// FS is the part of a machine that a walk needs. Paths are absolute.
+type FS interface {
+	Open(path string) (fs.File, error)
+	Lstat(path string) (fs.FileInfo, error)
+	ReadDir(path string) ([]fs.DirEntry, error)
+}
+
+// Options adjust a walk.
+type Options struct {
+	// Project is the folder from which ignore files apply when the root lies in
+	// it, and not in a repository.
+	Project string
+	// Depth is how many levels to list; 0 means all.
+	Depth int
+	// Stat has each entry's Info fetched ahead, in parallel.
+	Stat bool
+}
+
+// An Entry is something below the root. Links are never followed.
+type Entry struct {
+	fs.DirEntry
+	Path string
+	Rel  string // from the root, with forward slashes
+	// Ignored marks what ignore files exclude, and folders such as .git. The walk
+	// does not enter it.
+	Ignored bool
+	// Err is why a folder could not be read.
+	Err error
+}
+
+// Walk visits everything below root, each folder before its content. The visitor
+// may return fs.SkipDir for a folder, or fs.SkipAll.
+//
+// A root that is itself ignored was asked for on purpose, so no ignore file
+// applies below it.
+func Walk(ctx context.Context, fsys FS, root string, options Options, visit func(Entry) error) error {
+	w := &walker{ctx: ctx, fsys: fsys, options: options, visit: visit}
+	defer w.reading.Wait()
+	var inherited *rules
+	inherited, w.unfiltered = rulesAbove(fsys, root, options.Project)
+	top := w.list(Entry{Path: root}, inherited)
+	if top.err != nil {
+		return top.err
+	}
+	if err := w.walk(top, 1); !errors.Is(err, fs.SkipAll) {
+		return err
+	}
+	return nil
+}
+
+// readAhead is how many folders of each level are read before their turn.
+const readAhead = 8
+
+type walker struct {
+	ctx        context.Context
+	fsys       FS
+	options    Options
+	visit      func(Entry) error
+	unfiltered bool
+	reading    sync.WaitGroup
+}
+
+type listing struct {
+	entries []Entry
+	rules   *rules
+	err     error
+}
+
+func (w *walker) walk(dir listing, depth int) error {
+	enters := func(e Entry) bool { return e.IsDir() && !e.Ignored && depth != w.options.Depth }
+	var ahead []chan listing
+	next := 0
+	for _, entry := range dir.entries {
+		if err := w.ctx.Err(); err != nil {
+			return err
+		}
+		for ; next < len(dir.entries) && len(ahead) < readAhead; next++ {
+			if sub := &dir.entries[next]; enters(*sub) {
+				done := make(chan listing, 1)
+				ahead = append(ahead, done)
+				w.reading.Go(func() { done <- w.list(*sub, dir.rules) })
+			}
+		}
+		var below listing
+		if enters(entry) {
+			below, ahead = <-ahead[0], ahead[1:]
+			entry.Err = below.err
+		}
+		err := w.visit(entry)
+		if err == nil {
+			err = w.walk(below, depth+1)
+		}
+		if err != nil && !errors.Is(err, fs.SkipDir) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) list(dir Entry, inherited *rules) listing {
+	found, err := w.fsys.ReadDir(dir.Path)
+	if err != nil {
+		return listing{err: err}
+	}
+	slices.SortFunc(found, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	prefix := withSeparator(dir.Path)
+	l := listing{entries: make([]Entry, len(found))}
+	if !w.unfiltered {
+		l.rules = inherited.enter(w.fsys, prefix, func(name string) bool {
+			_, ok := slices.BinarySearchFunc(found, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+			return ok
+		})
+	}
+	rootLen := len(prefix)
+	if dir.Rel != "" {
+		rootLen -= len(dir.Rel) + 1
+	}
+	for i, d := range found {
+		path := prefix + d.Name()
+		e := Entry{DirEntry: d, Path: path, Rel: filepath.ToSlash(path[rootLen:])}
+		e.Ignored = isHistory(d.Name()) || l.rules.ignores(path, d.Name(), d.IsDir())
+		if w.options.Stat {
+			if info, err := d.Info(); err == nil {
+				e.DirEntry = fs.FileInfoToDirEntry(info)
+			}
+		}
+		l.entries[i] = e
+	}
+	return l
+}
+
+// isHistory reports whether a name is a version control system's own.
+func isHistory(name string) bool {
+	return name == ".git" || name == ".hg" || name == ".svn" || name == ".jj"
+}
+
+// withSeparator ends a folder's path with the separator of its own machine,
+// which need not be this one.
+func withSeparator(dir string) string {
+	if filepath.VolumeName(dir) != "" {
+		return strings.TrimSuffix(dir, `\`) + `\`
+	}
+	return strings.TrimSuffix(dir, "/") + "/"
+}
