@@ -47,9 +47,11 @@ func (c *client) Reply(ctx context.Context, req Request, emit func(Delta)) (Repl
 		if err == nil {
 			err = c.server.stream(ctx, post, body, draft, c.wire.Decoder(draft))
 		}
-		if failure, ok := errors.AsType[*Error](err); ok && failure.Kind == Rejected && !draft.begun() {
+		if failure, ok := errors.AsType[*Error](err); ok && !draft.begun() && (failure.Kind == Rejected || failure.Kind == Overflow) {
 			c.history = nil
-			if c.concede(strings.ToLower(failure.Message), req, post) {
+			// An overflow that names a field is about the output limit.
+			complaint := strings.ToLower(failure.Message)
+			if failure.Kind == Rejected && c.concede(complaint, req) || c.dropFields(complaint, post) {
 				continue
 			}
 			c.withheld = before // it was not the cause
@@ -108,7 +110,7 @@ func (c *client) body(post Post) ([][]byte, error) {
 
 // concede gives up what a server complained of, and reports whether there was any.
 // Without it one bad message would fail every later request of the conversation.
-func (c *client) concede(complaint string, req Request, post Post) bool {
+func (c *client) concede(complaint string, req Request) bool {
 	if c.wire.Adapt(complaint) {
 		return true
 	}
@@ -118,17 +120,20 @@ func (c *client) concede(complaint string, req Request, post Post) bool {
 		withhold(&c.withheld.replays, req, func(m *Message) bool { return m.Replay != nil }) {
 		return true
 	}
-	if c.model.Images && mentions(complaint, "image", "multimodal", "vision") &&
-		withhold(&c.withheld.images, req, func(m *Message) bool { return len(m.Images) > 0 }) {
-		return true
-	}
-	known := len(c.withheld.fields)
-	for word := range strings.FieldsFuncSeq(complaint, notInWord) {
-		if _, sent := post.Optional[word]; sent && !slices.Contains(c.withheld.fields, word) {
-			c.withheld.fields = append(c.withheld.fields, word)
+	return c.model.Images && mentions(complaint, "image", "multimodal", "vision") &&
+		withhold(&c.withheld.images, req, func(m *Message) bool { return len(m.Images) > 0 })
+}
+
+// dropFields gives up the optional fields that a complaint names, if any.
+func (c *client) dropFields(complaint string, post Post) (dropped bool) {
+	words := strings.FieldsFunc(complaint, notInWord)
+	for name := range post.Optional {
+		named := slices.Contains(words, name) || slices.Contains(words, strings.ReplaceAll(name, "_", "")) // xAI's are in camel case
+		if named && !slices.Contains(c.withheld.fields, name) {
+			c.withheld.fields, dropped = append(c.withheld.fields, name), true
 		}
 	}
-	return len(c.withheld.fields) > known
+	return dropped
 }
 
 // withhold replaces a set with the request's messages that match, if any are new to it.

@@ -54,17 +54,19 @@ const (
 
 // How many attempts a failure deserves.
 const (
-	once       = 1
-	briefly    = 3  // it may pass, but is more likely to need the user
-	patiently  = 10 // about two and a half minutes of waiting
-	longestSay = 600
+	once      = 1
+	briefly   = 3  // it may pass, but is more likely to need the user
+	patiently = 10 // about two and a half minutes of waiting
 )
+
+// longestMessage bounds how much of a provider's message is shown.
+const longestMessage = 600
 
 // Is makes an overflow match ErrOverflow.
 func (e *Error) Is(target error) bool { return target == ErrOverflow && e.Kind == Overflow }
 
 func (e *Error) Error() string {
-	said := strings.TrimSuffix(plain.Short(e.Message, longestSay), ".")
+	said := strings.TrimSuffix(plain.Short(e.Message, longestMessage), ".")
 	switch e.Kind {
 	case Unreachable:
 		return i18n.English("cannot reach %s: %s. Check the base URL, the network and that the server is running", e.Server, said)

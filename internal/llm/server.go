@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -191,6 +192,9 @@ func broken(err error) *Error {
 	if errors.Is(err, bufio.ErrTooLong) {
 		return &Error{Kind: Broken, Message: fmt.Sprintf("an event is larger than %d MiB", maxEvent>>20), Attempts: once}
 	}
+	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok { // more likely the server's habit than an accident
+		return &Error{Kind: Broken, Message: err.Error(), Attempts: briefly}
+	}
 	return &Error{Kind: Broken, Message: err.Error(), Attempts: patiently}
 }
 
@@ -210,7 +214,7 @@ func refusal(response *http.Response, body *bufio.Reader) *Error {
 		text, _ = io.ReadAll(io.LimitReader(body, maxErrorBody))
 	}
 	if succeeded {
-		if !gjson.GetBytes(text, "error").IsObject() && gjson.GetBytes(text, "error").Str == "" && gjson.GetBytes(text, "base_resp.status_code").Int() == 0 {
+		if gjson.GetBytes(text, "error").String() == "" && gjson.GetBytes(text, "base_resp.status_code").Int() == 0 {
 			return &Error{Kind: NotAStream, Status: status, Message: cmp.Or(mediaType, "no content type"), Attempts: once}
 		}
 		status = http.StatusOK

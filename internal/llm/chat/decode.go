@@ -201,9 +201,18 @@ func (d *decoder) detail(piece detail) {
 }
 
 func (d *decoder) call(piece callDelta) {
-	call := d.continued(piece)
+	call, arguments := d.continued(piece), unquote(piece.Function.Arguments)
+	// A name and an opening brace after whole arguments are either the same call
+	// said again, or another that neither index nor ID tells apart.
+	if call != nil && piece.Function.Name != "" && strings.HasPrefix(arguments, "{") && json.Valid([]byte(call.Arguments.String())) {
+		if was := call.Arguments.String(); piece.Function.Name == call.Name && (was == arguments || was == "{}") {
+			call.Arguments.Reset()
+		} else {
+			call = nil
+		}
+	}
 	if call == nil {
-		if piece.ID == "" && piece.Function.Name == "" && unquote(piece.Function.Arguments) == "" {
+		if piece.ID == "" && piece.Function.Name == "" && arguments == "" {
 			if isSet(piece.Extra) {
 				d.extra = piece.Extra
 			}
@@ -216,7 +225,7 @@ func (d *decoder) call(piece callDelta) {
 		d.calls = append(d.calls, call)
 	}
 	call.ID, call.Name = cmp.Or(call.ID, piece.ID), cmp.Or(call.Name, piece.Function.Name)
-	call.Arguments.WriteString(unquote(piece.Function.Arguments))
+	call.Arguments.WriteString(arguments)
 	if isSet(piece.Extra) {
 		call.extra = piece.Extra
 	}
@@ -225,15 +234,9 @@ func (d *decoder) call(piece callDelta) {
 // continued returns the call that a piece belongs to, or nil if it starts one.
 func (d *decoder) continued(piece callDelta) *pendingCall {
 	for _, call := range slices.Backward(d.calls) {
-		if piece.Index != nil && !sameIndex(piece.Index, call.index) || piece.ID != "" && call.ID != "" && piece.ID != call.ID {
-			continue
+		if (piece.Index == nil || sameIndex(piece.Index, call.index)) && (piece.ID == "" || call.ID == "" || piece.ID == call.ID) {
+			return call
 		}
-		// Where neither index nor ID tells calls apart, a name and an opening
-		// brace after whole arguments do.
-		if piece.Function.Name != "" && strings.HasPrefix(unquote(piece.Function.Arguments), "{") && json.Valid([]byte(call.Arguments.String())) {
-			return nil
-		}
-		return call
 	}
 	return nil
 }

@@ -20,8 +20,8 @@ type Request struct {
 	System   string
 	Tools    []llm.ToolSpec
 	Messages []llm.Message
-	Tokens   int // about a quarter of the bytes, with a flat rate for images
-	Body     []byte
+	Tokens   int    // about a quarter of the bytes, with a flat rate for images
+	Body     []byte // not to be changed
 	Header   http.Header
 	Rejected string // why it got a 400
 

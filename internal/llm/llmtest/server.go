@@ -4,6 +4,7 @@
 package llmtest
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"suna/internal/llm"
 )
@@ -102,12 +104,11 @@ func (s *Server) listModels(w http.ResponseWriter) {
 }
 
 func (s *Server) reply(w http.ResponseWriter, r *http.Request, p protocol) {
-	var body strings.Builder
-	body.Grow(int(min(max(r.ContentLength, 0), 64<<20)))
-	if _, err := io.Copy(&body, r.Body); err != nil {
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 64<<20)+bytes.MinRead))
+	if _, err := body.ReadFrom(r.Body); err != nil {
 		return
 	}
-	request, kind := s.receive(p, r.Header, body.String())
+	request, kind := s.receive(p, r.Header, body.Bytes())
 	if request.Rejected != "" {
 		answer(w, http.StatusBadRequest, p.errorBody(kind, request.Rejected))
 		return
@@ -130,12 +131,13 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request, p protocol) {
 
 // receive reads, judges and records a request. It also returns the kind of error
 // that a rejection is.
-func (s *Server) receive(p protocol, header http.Header, body string) (r Request, kind string) {
+func (s *Server) receive(p protocol, header http.Header, body []byte) (r Request, kind string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r = Request{Protocol: p.name(), Header: header, Body: []byte(body)}
+	r = Request{Protocol: p.name(), Header: header, Body: body}
 	kind = "invalid_request_error"
-	err := s.read(p, &r, body)
+	// Every body is kept, so a copy of each would double the server's memory.
+	err := s.read(p, &r, unsafe.String(unsafe.SliceData(body), len(body)))
 	if err == nil {
 		err = s.check(p, &r)
 	}
@@ -184,7 +186,7 @@ func answer(w http.ResponseWriter, status int, body string) {
 	_, _ = io.WriteString(w, body)
 }
 
-func tokens(bytes int) int { return (bytes + 3) / 4 }
+func tokens(size int) int { return (size + 3) / 4 }
 
 // An object is JSON to be sent, spelled out where it is used.
 type object map[string]any

@@ -145,6 +145,10 @@ func (i item) isKnown() bool {
 	return i.Type == "message" || i.Type == "reasoning" || i.Type == "function_call"
 }
 
+func (i item) isSame(other item) bool {
+	return i.ID != "" && i.ID == other.ID || i.CallID != "" && i.CallID == other.CallID
+}
+
 // update takes in an item. One that is done is trusted over its deltas, which
 // some servers do not send.
 func (d *decoder) update(s *slot, in item, raw json.RawMessage, done bool) {
@@ -182,18 +186,20 @@ func (d *decoder) update(s *slot, in item, raw json.RawMessage, done bool) {
 
 func (d *decoder) finish(r *response, incomplete bool) error {
 	d.finished = true
+	spoke := d.draft.Text.Len() > 0
 	for i, raw := range r.Output {
 		var in item
 		if json.Unmarshal(raw, &in) != nil {
 			continue
 		}
-		at := slices.IndexFunc(d.slots, func(s *slot) bool { return s.ID == in.ID && s.Type == in.Type })
+		// Gateways renumber and rename items here, which must not make them count twice.
 		var s *slot
-		if at >= 0 && in.ID != "" {
+		if at := slices.IndexFunc(d.slots, func(s *slot) bool { return s.isSame(in) }); at >= 0 {
 			s = d.slots[at]
 		} else {
 			s = d.slot(&i, in.ID)
 		}
+		s.streamed = s.streamed || spoke && in.Type == "message"
 		// Azure may give encrypted reasoning only here.
 		if s.whole == nil || s.Type == "reasoning" && s.Encrypted == "" && in.Encrypted != "" {
 			d.update(s, in, raw, true)
