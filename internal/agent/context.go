@@ -73,6 +73,7 @@ func (c *Context) add(it item) {
 
 func (c *Context) addInput(seq int64, in protocol.Input) {
 	var parts []string
+	var images []llm.Image
 	for _, note := range in.Notes {
 		parts = append(parts, Tag("note", "", note.Text))
 		if note.Keep {
@@ -81,6 +82,9 @@ func (c *Context) addInput(seq int64, in protocol.Input) {
 	}
 	for _, attachment := range in.Attachments {
 		parts = append(parts, Tag("attachment", attachment.Name, attachment.Text))
+		if attachment.Image != nil {
+			images = append(images, *attachment.Image)
+		}
 	}
 	if in.Auto {
 		parts = append(parts, Tag("note", "", in.Text))
@@ -88,7 +92,7 @@ func (c *Context) addInput(seq int64, in protocol.Input) {
 		parts = append(parts, in.Text)
 		c.words = append(c.words, dated{seq: seq, text: in.Text})
 	}
-	c.add(item{seq, &llm.Message{Role: llm.User, Text: strings.Join(parts, "\n\n")}, in.Notes})
+	c.add(item{seq, &llm.Message{Role: llm.User, Text: strings.Join(parts, "\n\n"), Images: images}, in.Notes})
 }
 
 func (c *Context) addReply(seq int64, reply llm.Reply) {

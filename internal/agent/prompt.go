@@ -54,8 +54,8 @@ func Freeze(role Role, style, place string, facts []protocol.Note, tools []llm.T
 }
 
 // ReviewBrief is the task of the reviewer in multi mode.
-func ReviewBrief(requests []string, changes, report string) string {
-	return strings.Join([]string{prompt("review"), Tag("request", "", strings.Join(requests, "\n\n")),
+func ReviewBrief(request, changes, report string) string {
+	return strings.Join([]string{prompt("review"), Tag("request", "", request),
 		Tag("changes", "", changes), Tag("report", "", report)}, "\n\n")
 }
 

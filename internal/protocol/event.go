@@ -111,8 +111,9 @@ type Input struct {
 
 // An Attachment is data that comes with a message, never taken for the user's words.
 type Attachment struct {
-	Name string `json:"name"`
-	Text string `json:"text,omitempty"`
+	Name  string     `json:"name"`
+	Text  string     `json:"text,omitempty"`
+	Image *llm.Image `json:"image,omitempty"`
 }
 
 // A Note tells the model something that may change during a session, such as

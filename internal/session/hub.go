@@ -1,0 +1,201 @@
+package session
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"suna/internal/i18n"
+	"suna/internal/protocol"
+)
+
+// linger is how long a session stays open unused. It outlasts the gap between
+// two calls of a client that follows it.
+const linger = 3 * time.Second
+
+// A Hub opens each session of a store at most once, which makes it the one writer.
+type Hub struct {
+	store Store
+	busy  func() (done func())
+
+	ctx  context.Context // ends when the hub closes
+	stop context.CancelFunc
+	work sync.WaitGroup
+
+	mu   sync.Mutex
+	open map[string]*lease
+}
+
+type lease struct {
+	session *Session
+	holders int
+	expiry  *time.Timer
+}
+
+// NewHub returns a hub over a store. It calls busy when work starts that no
+// client need wait for, and the function that returns when that work is over.
+func NewHub(store Store, busy func() (done func())) *Hub {
+	ctx, stop := context.WithCancel(context.Background())
+	return &Hub{store: store, busy: busy, ctx: ctx, stop: stop, open: map[string]*lease{}}
+}
+
+// Recover ends the runs that a dead daemon left unfinished.
+func (h *Hub) Recover() error {
+	ids, err := h.store.Unfinished()
+	for _, id := range ids {
+		if s, openErr := h.Open(id); openErr != nil {
+			err = errors.Join(err, openErr)
+		} else {
+			s.Release()
+		}
+	}
+	return err
+}
+
+// New returns an empty session, which exists in the store from its first entry.
+// The caller must release it.
+func (h *Hub) New(origin protocol.Origin) *Session {
+	id := strings.ToLower(rand.Text()[:12])
+	s := &Session{id: id, hub: h, state: protocol.State{ID: id, Origin: origin}}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.open[id] = &lease{session: s, holders: 1}
+	return s
+}
+
+// Held returns a session if it is open, without asking the store. The caller
+// must release it.
+func (h *Hub) Held(id string) *Session {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.heldLocked(id)
+}
+
+func (h *Hub) heldLocked(id string) *Session {
+	l := h.open[id]
+	if l == nil {
+		return nil
+	}
+	if l.holders++; l.expiry != nil {
+		l.expiry.Stop()
+	}
+	return l.session
+}
+
+// Open returns a stored session, given its whole ID. The caller must release it.
+func (h *Hub) Open(id string) (*Session, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if s := h.heldLocked(id); s != nil {
+		return s, nil
+	}
+	state, err := h.store.State(id)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{id: id, hub: h, state: state}
+	// A session that runs is open, so this one's writer must have died.
+	if state.Status.Live() {
+		if err := s.endLocked(protocol.Interrupted, i18n.English("the daemon stopped during this run")); err != nil {
+			return nil, err
+		}
+	}
+	h.open[id] = &lease{session: s, holders: 1}
+	return s, nil
+}
+
+// Release says that the caller has finished with the session.
+func (s *Session) Release() {
+	h := s.hub
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if l := h.open[s.id]; l != nil && l.session == s {
+		if l.holders--; l.holders == 0 {
+			l.expiry = time.AfterFunc(linger, func() { h.expire(l) })
+		}
+	}
+}
+
+// expire frees an unused session's memory and sandbox, unless jobs run in it.
+func (h *Hub) expire(l *lease) {
+	s := l.session
+	jobs := s.hasJobs()
+	h.mu.Lock()
+	unused := h.open[s.id] == l && l.holders == 0 && !jobs
+	if unused {
+		delete(h.open, s.id)
+	}
+	h.mu.Unlock()
+	if unused {
+		s.clearBench()
+	}
+}
+
+// forget drops a session that was abandoned.
+func (h *Hub) forget(s *Session) {
+	h.mu.Lock()
+	if l := h.open[s.id]; l != nil && l.session == s {
+		delete(h.open, s.id)
+	}
+	h.mu.Unlock()
+	s.clearBench()
+}
+
+// Go runs background work on a session, which stays open until it returns. Its
+// context ends when the daemon stops.
+func (s *Session) Go(work func(ctx context.Context)) {
+	h := s.hub
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.heldLocked(s.id)
+	done := h.busy()
+	h.work.Go(func() {
+		defer done()
+		defer s.Release()
+		work(h.ctx)
+	})
+}
+
+// Live returns the state of each session that has a run, subtasks aside.
+func (h *Hub) Live() []protocol.State {
+	var live []protocol.State
+	for _, s := range h.sessions() {
+		if state := s.State(); state.Status.Live() && state.Parent == "" {
+			live = append(live, state)
+		}
+	}
+	slices.SortFunc(live, func(a, b protocol.State) int { return b.Updated.Compare(a.Updated) })
+	return live
+}
+
+func (h *Hub) sessions() (all []*Session) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for l := range maps.Values(h.open) {
+		all = append(all, l.session)
+	}
+	return all
+}
+
+// Close interrupts every run, waits for its log to be closed, and ends all jobs.
+func (h *Hub) Close() {
+	h.mu.Lock()
+	h.stop()
+	h.mu.Unlock()
+	h.work.Wait()
+	for _, s := range h.sessions() {
+		h.forget(s)
+	}
+}
+
+func (h *Hub) sync() {
+	if err := h.store.Sync(); err != nil {
+		slog.Error("cannot sync the database", "error", err)
+	}
+}
