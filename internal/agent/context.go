@@ -22,7 +22,7 @@ type Context struct {
 	byUser  *protocol.ToolCall
 
 	known map[string]string // a hash of each note in items, by key
-	words []dated           // all that the user has typed
+	words []dated           // all that the user has sent
 	kept  []dated           // instructions that must outlive compaction
 }
 
@@ -36,6 +36,7 @@ type item struct {
 type dated struct {
 	seq       int64
 	key, text string
+	piped bool
 }
 
 // Apply adds the next entry of the log.
@@ -90,7 +91,7 @@ func (c *Context) addInput(seq int64, in protocol.Input) {
 		parts = append(parts, Tag("note", "", in.Text))
 	} else if in.Text != "" {
 		parts = append(parts, in.Text)
-		c.words = append(c.words, dated{seq: seq, text: in.Text})
+		c.words = append(c.words, dated{seq: seq, text: in.Text, piped: in.Piped})
 	}
 	c.add(item{seq, &llm.Message{Role: llm.User, Text: strings.Join(parts, "\n\n"), Images: images}, in.Notes})
 }
@@ -130,7 +131,7 @@ func (c *Context) addResult(seq int64, result *protocol.ToolResult) {
 }
 
 func (c *Context) keep(seq int64, key, text string) {
-	c.kept = append(slices.DeleteFunc(c.kept, func(d dated) bool { return d.key == key }), dated{seq, key, text})
+	c.kept = append(slices.DeleteFunc(c.kept, func(d dated) bool { return d.key == key }), dated{seq: seq, key: key, text: text})
 }
 
 func (c *Context) learn(notes []protocol.Note) {
@@ -191,11 +192,21 @@ func (c *Context) Unanswered() bool {
 
 // UserWords returns every message that the user typed, oldest first.
 func (c *Context) UserWords() []string {
-	words := make([]string, len(c.words))
-	for i, w := range c.words {
-		words[i] = w.text
+	var words []string
+	for _, w := range c.words {
+		if !w.piped {
+			words = append(words, w.text)
+		}
 	}
 	return words
+}
+
+// Tasks returns every message that the user typed or piped, oldest first.
+func (c *Context) Tasks() (tasks []string) {
+	for _, w := range c.words {
+		tasks = append(tasks, w.text)
+	}
+	return tasks
 }
 
 // Images returns the images that the user has sent and that are still in context.

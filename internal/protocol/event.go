@@ -101,9 +101,11 @@ type Prefix struct {
 
 // An Input is a message to the model.
 type Input struct {
-	// Text is the user's own words, unless Auto is set.
+	// Text is the user's own words, unless Piped or Auto is set.
 	Text        string       `json:"text"`
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// Piped marks a task that came from another program.
+	Piped bool `json:"piped,omitempty"`
 	// Auto marks a message from Suna, such as a warning about a loop.
 	Auto  bool   `json:"auto,omitempty"`
 	Notes []Note `json:"notes,omitempty"`

@@ -18,7 +18,7 @@ func errBusy() error {
 
 // Submit starts a run with the kit, or queues the input if one is going on.
 func (s *Session) Submit(p protocol.SubmitParams, kit *Kit) (protocol.Submitted, error) {
-	p.Input = protocol.Input{Text: p.Text, Attachments: p.Attachments}
+	p.Auto, p.Notes = false, nil // only Suna speaks for Suna
 	submitted, _, err := s.submit(p, kit, nil)
 	return submitted, err
 }

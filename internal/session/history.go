@@ -64,7 +64,7 @@ func (h *history) apply(e protocol.Event) {
 		h.distinct = map[uint64]bool{}
 	case protocol.UserMessage:
 		if !e.Input.Auto {
-			h.lastTask = &protocol.Input{Text: e.Input.Text, Attachments: e.Input.Attachments}
+			h.lastTask = &protocol.Input{Text: e.Input.Text, Attachments: e.Input.Attachments, Piped: e.Input.Piped}
 		}
 	case protocol.ModelReplied:
 		if !h.cutOff {

@@ -206,7 +206,7 @@ func (t *team) review(ctx context.Context, report string) (string, error) {
 	t.reviews++
 	room := r.Kit.Model.Window() / 8
 	task := recall(r.Session, func(h *history) string {
-		return agent.ReviewBrief(agent.Clip(strings.Join(h.UserWords(), "\n\n"), room), list(h.changes), agent.Clip(report, room))
+		return agent.ReviewBrief(agent.Clip(strings.Join(h.Tasks(), "\n\n"), room), list(h.changes), agent.Clip(report, room))
 	})
 	tools := slices.DeleteFunc([]string{"readfile", "listdir", "search", "exec"}, func(name string) bool { return !offers(r.tools.Specs(), name) })
 	end, _, err := t.delegate(ctx, "", brief{Task: task, Tools: tools}, kit)

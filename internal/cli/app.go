@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"suna/internal/client"
+	"suna/internal/config"
+	"suna/internal/i18n"
+	"suna/internal/protocol"
+)
+
+// An app is one launch of the program: its flags, and its way to the daemon.
+type app struct {
+	env    config.Env
+	folder config.Folder
+	caller protocol.Caller
+
+	// settings holds only what flags gave.
+	settings protocol.Settings
+	display  string
+	json     bool
+
+	parsed   bool // the command line was well formed
+	language i18n.Lang
+	client   *client.Client
+}
+
+func (a *app) addLaunchFlags(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	choice := func(value *string, name, usage string, choices []string) {
+		flags.StringVar(value, name, "", usage+": `"+strings.Join(choices, "|")+"`")
+		_ = root.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+	}
+	flags.StringVar(&a.settings.Model, "model", "", "use the model `provider/name`")
+	choice(&a.settings.Guard, "guard", "what runs unasked", config.GuardModes)
+	flags.String("workspace", "", "work in `DIR`, and never outside it")
+	choice(&a.settings.Sandbox, "sandbox", "where tools work", config.SandboxBackends)
+	flags.StringVar(&a.settings.Agent, "agent-id", "", "use the agent `ID`")
+	choice(&a.settings.Mode, "agent-mode", "how the agent delegates", config.AgentModes)
+	choice(&a.display, "display", "how much of each step to show", config.Displays)
+	flags.BoolVar(&a.caller.Trust, "trust", false, "accept this folder's own skills, agents, hooks and MCP servers")
+	flags.StringVar(&a.caller.Config, "config", "", "read settings from `FILE`")
+	flags.BoolVar(&a.json, "json", false, "print JSON")
+}
+
+// prepare runs between parsing and any command.
+func (a *app) prepare(cmd *cobra.Command, _ []string) (err error) {
+	if err := cmd.ValidateFlagGroups(); err != nil {
+		return err
+	}
+	if a.display != "" {
+		if a.display, err = config.Choose("display", a.display, config.Displays); err != nil {
+			return err
+		}
+	}
+	a.parsed = true
+	if a.folder, err = config.FindFolder(a.env); err != nil {
+		return protocol.Usage(err)
+	}
+	if workspace := cmd.Flags().Lookup("workspace"); workspace.Changed {
+		a.settings.Workspace = new(workspace.Value.String())
+	}
+	if a.caller.Dir, err = os.Getwd(); err != nil {
+		return protocol.Usage(fmt.Errorf("cannot find the current directory: %w", err))
+	}
+	if a.caller.Env = a.env; a.caller.Config != "" {
+		a.caller.Config, err = filepath.Abs(a.caller.Config)
+	}
+	return err
+}
+
+func (a *app) configPath() string {
+	if a.caller.Config != "" {
+		return a.caller.Config
+	}
+	return a.folder.Config()
+}
+
+// ui returns the settings that belong to the client. A broken file is for the
+// daemon to report.
+func (a *app) ui() config.UI {
+	var ui config.UI
+	if cfg, err := config.Load(a.configPath()); err == nil {
+		ui = cfg.UI
+	}
+	if a.display != "" {
+		ui.Display = a.display
+	}
+	return ui
+}
+
+func (a *app) lang() i18n.Lang {
+	if a.language == "" {
+		a.language = i18n.Choose(a.ui().Locale, a.env.Get)
+	}
+	return a.language
+}
+
+// dial makes a new connection to the daemon, starting it if need be.
+func (a *app) dial(ctx context.Context) (*client.Client, error) {
+	return client.Dial(ctx, a.folder, a.caller)
+}
+
+// Call makes the app a protocol.Conn, which connects on first use.
+func (a *app) Call(ctx context.Context, method string, params, result any) (err error) {
+	if a.client == nil {
+		if a.client, err = a.dial(ctx); err != nil {
+			return err
+		}
+	}
+	return a.client.Call(ctx, method, params, result)
+}
+
+func (a *app) close() {
+	if a.client != nil {
+		a.client.Close()
+	}
+}
+
+// report prints a value as JSON if that was asked for, and otherwise has text
+// write it, with tabs between columns.
+func (a *app) report(value any, text func(w io.Writer)) error {
+	if a.json {
+		encoder := newEncoder(os.Stdout)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	text(table)
+	return table.Flush()
+}
+
+func newEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}

@@ -1,0 +1,76 @@
+// Package daemon is the process that owns all state. It serves the protocol, and
+// it is the only place where the other packages are wired together.
+package daemon
+
+import (
+	"context"
+	"os"
+	"sync"
+	"time"
+
+	"suna/internal/config"
+	"suna/internal/protocol"
+	"suna/internal/session"
+	"suna/internal/store"
+	"suna/internal/version"
+)
+
+// idleExit is how long a daemon stays with no client and no work.
+const idleExit = 30 * time.Minute
+
+// A Daemon serves one data folder.
+type Daemon struct {
+	folder config.Folder
+	store  *store.Store
+	hub    *session.Hub
+	stop   context.CancelFunc
+
+	mu      sync.Mutex
+	clients int
+	work    int
+	idle    *time.Timer
+}
+
+func newDaemon(folder config.Folder, db *store.DB, stop context.CancelFunc) *Daemon {
+	d := &Daemon{folder: folder, store: db.For(store.Local), stop: stop, idle: time.AfterFunc(idleExit, stop)}
+	d.hub = session.NewHub(d.store, d.busy)
+	return d
+}
+
+// busy keeps the daemon up until done is called.
+func (d *Daemon) busy() (done func()) { return d.count(&d.work) }
+
+func (d *Daemon) count(n *int) (done func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	*n++
+	d.idle.Stop()
+	return func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if *n--; d.clients+d.work == 0 {
+			d.idle.Reset(idleExit)
+		}
+	}
+}
+
+func (d *Daemon) describe() protocol.Daemon {
+	runs := len(d.hub.Live())
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return protocol.Daemon{Version: version.String(), Built: version.Built(), PID: os.Getpid(), Runs: runs, Clients: d.clients}
+}
+
+func (c *caller) status(context.Context, protocol.None) (protocol.Daemon, error) {
+	return c.describe(), nil
+}
+
+// stopDaemon takes effect when the caller hangs up, so that it gets its answer.
+func (c *caller) stopDaemon(_ context.Context, p protocol.StopParams) (protocol.Stopped, error) {
+	if now := c.describe(); p.IfIdle && (now.Runs > 0 || now.Clients > 1 || c.hub.HasJobs()) {
+		return protocol.Stopped{}, nil
+	}
+	c.conn.stopping.Store(true)
+	time.AfterFunc(time.Second, c.stop) // in case it never does
+	return protocol.Stopped{Stopping: true}, nil
+}

@@ -1,0 +1,137 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"suna/internal/agent"
+	"suna/internal/config"
+	"suna/internal/guard"
+	"suna/internal/llm"
+	"suna/internal/protocol"
+	"suna/internal/sandbox"
+	"suna/internal/sandbox/local"
+	"suna/internal/session"
+)
+
+// windowLookup bounds the wait for a server to report its context window.
+const windowLookup = 3 * time.Second
+
+// kit puts together what a run needs.
+func (s *setup) kit() (*session.Kit, error) {
+	if s.noModel != nil {
+		return nil, s.noModel
+	}
+	site, err := s.site()
+	if err != nil {
+		return nil, protocol.Usage(err)
+	}
+	source, model := s.source(s.config), s.model
+	return &session.Kit{
+		Settings: s.settings,
+		Role:     s.role,
+		Site:     site,
+		Model: session.Model{
+			Model: model,
+			Open:  func() llm.Client { return source.Open(model) },
+			Window: sync.OnceValue(func() int {
+				ctx, cancel := context.WithTimeout(context.Background(), windowLookup)
+				defer cancel()
+				return source.Window(ctx, model)
+			}),
+		},
+		Guard:    (&guards{setup: s}).get,
+		Remember: func(rules ...config.Rule) error { return config.Allow(s.configPath(), rules...) },
+		Keys:     source.Keys(),
+		Features: s.features(),
+		Models: func() []llm.Model {
+			models, _ := source.Models() // the run's own is enough to work with
+			if !slices.ContainsFunc(models, func(m llm.Model) bool { return m.Ref() == model.Ref() }) {
+				models = append(models, model)
+			}
+			return models
+		},
+		Delegate: s.subtaskKit,
+	}, nil
+}
+
+// features lists all that takes part in a run besides the model and the built-in tools.
+func (s *setup) features() []func(context.Context, *session.Run) (session.Feature, error) {
+	return []func(context.Context, *session.Run) (session.Feature, error){
+		s.ownInstructions,
+	}
+}
+
+// ownInstructions gives the model the AGENTS.md of the data folder.
+func (s *setup) ownInstructions(context.Context, *session.Run) (session.Feature, error) {
+	return session.Feature{Facts: func(context.Context) []protocol.Note {
+		return []protocol.Note{agent.InstructionsIn(string(s.folder), func(path string) (fs.File, error) { return os.Open(path) })}
+	}}, nil
+}
+
+func (s *setup) subtaskKit(model, agentID string) (kit *session.Kit, err error) {
+	sub := *s
+	sub.settings.Agent, sub.settings.Mode = cmp.Or(agentID, "default"), "simple"
+	if sub.role, err = s.findRole(sub.settings.Agent); err != nil {
+		return nil, err
+	}
+	if err := sub.chooseModel(cmp.Or(model, sub.role.Model, s.settings.Model), false); err != nil {
+		return nil, err
+	}
+	return sub.kit()
+}
+
+func (s *setup) site() (session.Site, error) {
+	if _, err := s.directory(s.settings.Dir); err != nil {
+		return session.Site{}, fmt.Errorf("the session's directory is gone: %w", err)
+	}
+	where := local.Setup{Project: cmp.Or(s.settings.Boundary(), s.settings.Dir), Folder: s.folder, Env: s.Env, Config: s.config.Sandbox}
+	if where.Config.Backend = s.settings.Sandbox; where.Config.Backend != "local" && where.Config.Backend != "off" {
+		return session.Site{}, fmt.Errorf("this build has no %s sandbox", where.Config.Backend)
+	}
+	return session.Site{
+		Key:  fmt.Sprint(where.Project, where.Config, s.Env.Home()),
+		Open: func() (sandbox.Sandbox, error) { return local.New(where) },
+		Vars: s.source(s.config).CommandEnv(),
+	}, nil
+}
+
+// guards makes the Guard again when its mode or the settings file has changed,
+// so that a new rule holds even in a run that is under way.
+type guards struct {
+	setup *setup
+	mu    sync.Mutex
+	key   string
+	guard *guard.Guard
+}
+
+func (g *guards) get(mode string) (*guard.Guard, error) {
+	key := mode
+	if info, err := os.Stat(g.setup.configPath()); err == nil {
+		key = fmt.Sprint(mode, info.ModTime().UnixNano(), info.Size())
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if key != g.key {
+		cfg, err := g.setup.loadConfig()
+		if err != nil {
+			return nil, err
+		}
+		if g.guard, err = g.setup.newGuard(cfg.Guard, mode); err != nil {
+			return nil, err
+		}
+		g.key = key
+	}
+	return g.guard, nil
+}
+
+func (s *setup) newGuard(rules config.Guard, mode string) (*guard.Guard, error) {
+	return guard.New(guard.Setup{Mode: mode, Dir: s.settings.Dir, Workspace: s.settings.Boundary(), Folder: s.folder,
+		ConfigFile: s.configPath(), Env: s.Env, Blocked: rules.Blocked, Allowed: rules.Allowed})
+}

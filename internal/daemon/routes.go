@@ -1,0 +1,38 @@
+package daemon
+
+import (
+	"context"
+	"sync"
+
+	"suna/internal/protocol"
+)
+
+// routes is the whole protocol.
+var routes = sync.OnceValue(func() map[string]func(context.Context, *caller, string) (any, error) {
+	byMethod := map[string]func(context.Context, *caller, string) (any, error){}
+	for _, r := range []route{
+		handle(protocol.Hello, (*caller).hello),
+		handle(protocol.Status, (*caller).status),
+		handle(protocol.Stop, (*caller).stopDaemon),
+
+		handle(protocol.Submit, (*caller).submit),
+		handle(protocol.Events, (*caller).events),
+		handle(protocol.Log, (*caller).log),
+		handle(protocol.Respond, (*caller).respond),
+		handle(protocol.Withdraw, (*caller).withdraw),
+		handle(protocol.Cancel, (*caller).cancel),
+		handle(protocol.Configure, (*caller).configure),
+		handle(protocol.Sessions, (*caller).sessions),
+		handle(protocol.Export, (*caller).export),
+		handle(protocol.Delete, (*caller).delete),
+		handle(protocol.Turns, (*caller).turns),
+		handle(protocol.Fork, (*caller).fork),
+		handle(protocol.SetGoal, (*caller).setGoal),
+		handle(protocol.Breakdown, (*caller).breakdown),
+
+		handle(protocol.Preview, (*caller).overview),
+	} {
+		byMethod[r.method] = r.serve
+	}
+	return byMethod
+})

@@ -1,0 +1,150 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"suna/internal/i18n"
+	"suna/internal/protocol"
+	"suna/internal/session"
+)
+
+// open returns the session that an ID, a prefix or "latest" names. The caller
+// must release it.
+func (c *caller) open(name string) (*session.Session, error) {
+	if s := c.hub.Held(name); s != nil {
+		return s, nil
+	}
+	if !strings.EqualFold(name, "latest") {
+		id, err := c.store.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		return c.hub.Open(id)
+	}
+	latest, err := c.store.Sessions(c.Dir, 1)
+	if err != nil {
+		return nil, err
+	}
+	if len(latest) == 0 {
+		return nil, protocol.Usage(errors.New(i18n.English("there is no session in %s yet; `suna sessions` lists all", c.Dir)))
+	}
+	return c.hub.Open(latest[0].ID)
+}
+
+// with does something with a named session.
+func with[R any](c *caller, name string, do func(*session.Session) (R, error)) (R, error) {
+	s, err := c.open(name)
+	if err != nil {
+		return *new(R), err
+	}
+	defer s.Release()
+	return do(s)
+}
+
+func (c *caller) submit(ctx context.Context, p protocol.SubmitParams) (protocol.Submitted, error) {
+	if p.Session != "" {
+		return with(c, p.Session, func(s *session.Session) (protocol.Submitted, error) { return c.submitTo(ctx, s, p) })
+	}
+	s := c.hub.New(protocol.Origin{Launched: c.Dir})
+	defer s.Release()
+	return c.submitTo(ctx, s, p)
+}
+
+func (c *caller) submitTo(_ context.Context, s *session.Session, p protocol.SubmitParams) (protocol.Submitted, error) {
+	setup, err := c.setUp(s.State(), p.Settings)
+	if err != nil {
+		return protocol.Submitted{}, err
+	}
+	kit, err := setup.kit()
+	if err != nil {
+		return protocol.Submitted{}, err
+	}
+	if p.MaxCost > 0 && kit.Model.Price == nil {
+		return protocol.Submitted{}, protocol.Usage(errors.New(i18n.English("a cost limit needs the price of %s; set price in its [[models]] table", kit.Model.Ref())))
+	}
+	submitted, err := s.Submit(p, kit)
+	submitted.Warnings = setup.warnings
+	return submitted, err
+}
+
+func (c *caller) configure(_ context.Context, p protocol.ConfigureParams) (protocol.State, error) {
+	return with(c, p.Session, func(s *session.Session) (protocol.State, error) {
+		setup, err := c.setUp(s.State(), p.Settings)
+		if err == nil {
+			err = s.Configure(setup.settings)
+		}
+		return s.State(), err
+	})
+}
+
+func (c *caller) events(ctx context.Context, p protocol.EventsParams) (protocol.Batch, error) {
+	return with(c, p.Session, func(s *session.Session) (protocol.Batch, error) { return s.Events(ctx, p.Cursor) })
+}
+
+func (c *caller) log(_ context.Context, p protocol.LogParams) (protocol.Page, error) {
+	return with(c, p.Session, func(s *session.Session) (protocol.Page, error) { return s.Page(p.Before, p.Limit) })
+}
+
+func (c *caller) respond(_ context.Context, p protocol.AnswerParams) (protocol.None, error) {
+	return with(c, p.Session, func(s *session.Session) (protocol.None, error) { return protocol.None{}, s.Answer(p.Answer) })
+}
+
+func (c *caller) withdraw(_ context.Context, p protocol.WithdrawParams) (protocol.Input, error) {
+	return with(c, p.Session, func(s *session.Session) (protocol.Input, error) { return s.Withdraw(p.Seq) })
+}
+
+func (c *caller) cancel(_ context.Context, p protocol.SessionID) (protocol.None, error) {
+	return with(c, p.Session, func(s *session.Session) (protocol.None, error) {
+		s.Cancel()
+		return protocol.None{}, nil
+	})
+}
+
+func (c *caller) export(_ context.Context, p protocol.ExportParams) (protocol.Document, error) {
+	return with(c, p.Session, func(s *session.Session) (protocol.Document, error) { return s.Export(p.Format) })
+}
+
+func (c *caller) delete(_ context.Context, p protocol.SessionID) (protocol.SessionID, error) {
+	return with(c, p.Session, func(s *session.Session) (protocol.SessionID, error) {
+		return protocol.SessionID{Session: s.ID()}, s.Delete()
+	})
+}
+
+func (c *caller) turns(_ context.Context, p protocol.SessionID) ([]protocol.Turn, error) {
+	return with(c, p.Session, (*session.Session).Turns)
+}
+
+func (c *caller) breakdown(_ context.Context, p protocol.SessionID) ([]protocol.Share, error) {
+	return with(c, p.Session, (*session.Session).Shares)
+}
+
+func (c *caller) fork(_ context.Context, p protocol.TurnParams) (protocol.State, error) {
+	return with(c, p.Session, func(s *session.Session) (protocol.State, error) { return s.Fork(p.Turn) })
+}
+
+func (c *caller) setGoal(_ context.Context, p protocol.GoalParams) (protocol.State, error) {
+	return with(c, p.Session, func(s *session.Session) (protocol.State, error) {
+		err := s.SetGoal(p.Goal)
+		return s.State(), err
+	})
+}
+
+func (c *caller) sessions(_ context.Context, p protocol.ListParams) ([]protocol.State, error) {
+	dir := ""
+	if p.Here {
+		dir = c.Dir
+	}
+	states, err := c.store.Sessions(dir, cmp.Or(max(p.Limit, 0), 20))
+	// The stored state of a session that runs is from the start of its run.
+	for _, live := range c.hub.Live() {
+		for i := range states {
+			if states[i].ID == live.ID {
+				states[i] = live
+			}
+		}
+	}
+	return states, err
+}
