@@ -36,7 +36,7 @@ type item struct {
 type dated struct {
 	seq       int64
 	key, text string
-	piped bool
+	piped     bool
 }
 
 // Apply adds the next entry of the log.

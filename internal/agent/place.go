@@ -3,6 +3,7 @@ package agent
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ func Place(m sandbox.Machine, dir, workspace string) string {
 		b.WriteString("You cannot reach files outside this directory.\n")
 	}
 	if root := lineage(m, dir)[0]; exists(m, filepath.Join(root, ".git")) {
-		head, _ := read(m, filepath.Join(root, ".git", "HEAD"), 200)
+		head := read(m.Open, filepath.Join(root, ".git", "HEAD"), 200)
 		if branch, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok {
 			fmt.Fprintf(&b, "Git branch: %s\n", plain.Line(branch))
 		}
@@ -57,12 +58,11 @@ func Place(m sandbox.Machine, dir, workspace string) string {
 func Instructions(m sandbox.Machine, dir string, secret func(path string) bool) []protocol.Note {
 	var notes []protocol.Note
 	for _, folder := range lineage(m, dir) {
-		notes = append(notes, InstructionsIn(folder, func(path string) (string, bool) {
-			target, err := m.Resolve(path)
-			if err != nil || secret(target) {
-				return "", false
+		notes = append(notes, InstructionsIn(folder, func(path string) (fs.File, error) {
+			if target, err := m.Resolve(path); err != nil || secret(target) {
+				return nil, fs.ErrPermission
 			}
-			return read(m, target, MaxInstructions+1)
+			return m.Open(path)
 		}))
 	}
 	return notes
@@ -70,11 +70,11 @@ func Instructions(m sandbox.Machine, dir string, secret func(path string) bool) 
 
 // InstructionsIn returns the note for one folder's instructions, which has no
 // text if there are none.
-func InstructionsIn(folder string, read func(path string) (string, bool)) protocol.Note {
+func InstructionsIn(folder string, open func(path string) (fs.File, error)) protocol.Note {
 	note := protocol.Note{Key: "the instructions in " + folder}
 	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
 		path := filepath.Join(folder, name)
-		if text, _ := read(path); strings.TrimSpace(text) != "" {
+		if text := read(open, path, MaxInstructions+1); strings.TrimSpace(text) != "" {
 			if len(text) > MaxInstructions {
 				text = strings.ToValidUTF8(text[:MaxInstructions], "") + "\n[The file goes on; read it for the rest.]"
 			}
@@ -104,13 +104,14 @@ func exists(m sandbox.Machine, path string) bool {
 	return err == nil
 }
 
-func read(m sandbox.Machine, path string, limit int64) (string, bool) {
-	file, err := m.Open(path)
+// read returns the start of a text file, or nothing if it cannot be read.
+func read(open func(string) (fs.File, error), path string, limit int64) string {
+	file, err := open(path)
 	if err != nil {
-		return "", false
+		return ""
 	}
 	defer file.Close()
 	// Twice the limit, since UTF-16 halves on decoding.
-	data, err := io.ReadAll(io.LimitReader(file, 2*limit))
-	return config.Text(data), err == nil
+	data, _ := io.ReadAll(io.LimitReader(file, 2*limit))
+	return config.Text(data)
 }

@@ -62,10 +62,23 @@ func (f Folder) Log() string { return f.Join("logs", "app.log") }
 // Run holds the daemon's lock and, usually, its socket.
 func (f Folder) Run() string { return f.Join("run") }
 
+// Lock is the file that a running daemon holds a lock on.
+func (f Folder) Lock() string { return f.Join("run", "daemon.lock") }
+
 // Shared lists the parts of the folder that tools may read. All the rest is out
 // of their reach.
 func (f Folder) Shared() []string {
 	return []string{f.Config(), f.Join("AGENTS.md"), f.Join("agents"), f.Join("attachments"), f.Join("logs"), f.Join("skills")}
+}
+
+// CheckSocket makes sure that the socket is the user's own before a client
+// sends its environment there: in /tmp, anyone could have made its folder.
+func (f Folder) CheckSocket() error {
+	dir := filepath.Dir(f.Socket())
+	if info, err := os.Lstat(dir); err == nil && dir != f.Run() && !private(info) {
+		return fmt.Errorf("%s is not private to you; remove it, or set SUNA_HOME to a shorter path", dir)
+	}
+	return nil
 }
 
 // Socket is where the daemon listens.

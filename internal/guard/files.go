@@ -176,7 +176,7 @@ func (j *judge) change(f file) {
 	switch {
 	case f.Use == shell.Remove && f.Tree && (j.at.within(f.real, j.at.dir) || !j.at.within(j.at.dir, f.real) && beyond):
 		a.risk = High
-	case inGit, j.at.secret(f.real+"/file"), j.startsShells(f.real):
+	case inGit, j.at.secret(f.real + "/file"), j.startsShells(f.real):
 		a.risk = High
 	case undoable && f.Use != shell.Remove:
 		a.risk = Low

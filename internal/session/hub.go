@@ -174,6 +174,9 @@ func (h *Hub) Live() []protocol.State {
 	return live
 }
 
+// HasJobs reports whether a background job runs in any session.
+func (h *Hub) HasJobs() bool { return slices.ContainsFunc(h.sessions(), (*Session).hasJobs) }
+
 func (h *Hub) sessions() (all []*Session) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -43,20 +43,19 @@ func (s *Session) Rewind(turn int64) error {
 }
 
 // Fork copies the log up to a turn, or whole when turn is 0, into a new session.
-// The caller must release it.
-func (s *Session) Fork(turn int64) (*Session, error) {
+func (s *Session) Fork(turn int64) (protocol.State, error) {
 	state := s.State()
 	if turn == 0 && state.Status.Live() {
-		return nil, errBusy()
+		return state, errBusy()
 	}
 	if turn == 0 {
 		turn = state.Seq + 1
 	} else if err := s.checkTurn(turn); err != nil {
-		return nil, err
+		return state, err
 	}
 	entries, err := s.Entries()
 	if err != nil {
-		return nil, err
+		return state, err
 	}
 	entries = entries[:turn-1]
 	for _, e := range entries {
@@ -69,9 +68,7 @@ func (s *Session) Fork(turn int64) (*Session, error) {
 		}
 	}
 	fork := s.hub.New(protocol.Origin{Launched: state.Launched})
-	if err := fork.Append(append(entries, notice(i18n.English("Forked from session %s.", s.id)))...); err != nil {
-		fork.Release()
-		return nil, err
-	}
-	return fork, nil
+	defer fork.Release()
+	err = fork.Append(append(entries, notice(i18n.English("Forked from session %s.", s.id)))...)
+	return fork.State(), err
 }
