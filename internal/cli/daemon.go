@@ -41,6 +41,7 @@ type daemonStatus struct {
 	Running bool `json:"running"`
 	protocol.Daemon
 	Folder string `json:"folder"`
+	Socket string `json:"socket"`
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -49,7 +50,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Short: "Say whether the daemon is running, without starting it",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			status := daemonStatus{Folder: string(a.folder)}
+			status := daemonStatus{Folder: string(a.folder), Socket: a.folder.Socket()}
 			if a.client, err = client.Connect(cmd.Context(), a.folder, a.caller); err == nil {
 				status.Running, status.Daemon = true, a.client.Daemon
 				status.Clients-- // this one
