@@ -87,7 +87,7 @@ func TestBadRepliesDoNotSpoilTheSession(t *testing.T) {
 			contains(t, w.exits(1, "run", "-c", "go").stderr, "text/html")
 			w.says(llmtest.Step{Status: 429, Header: map[string]string{"Retry-After": "0"}}, text("fine"))
 			out := w.exits(0, "run", "-c", "go")
-			contains(t, out.stderr, "retry 1")
+			contains(t, out.stderr, "attempt 2")
 			w.checkPrefixes()
 		})
 	}

@@ -93,7 +93,7 @@ func (w *watcher) show(e protocol.Event) error {
 		}
 	case protocol.Retrying:
 		wait := max(time.Until(e.Retry.At), 0).Round(time.Second)
-		w.note(w.lang.T("%s; retry %d of %d in %s", e.Retry.Reason, e.Retry.Attempt, e.Retry.Of, wait))
+		w.note(w.lang.T("%s (attempt %d of %d in %s)", e.Retry.Reason, e.Retry.Attempt, e.Retry.Of, wait))
 	case protocol.Queued:
 		w.note(w.lang.T("Queued for the run in progress: %s", plain.Short(e.Input.Title(), 60)))
 	case protocol.ToolCalled:
