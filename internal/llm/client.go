@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -43,9 +44,9 @@ func (c *client) Reply(ctx context.Context, req Request, emit func(Delta)) (Repl
 	for {
 		draft := &Draft{emit: emit}
 		post := c.encode(req)
-		body, err := c.body(post)
+		fields, err := c.fields(post)
 		if err == nil {
-			err = c.server.stream(ctx, post, body, draft, c.wire.Decoder(draft))
+			err = c.server.stream(ctx, post, body(fields, post.Content), draft, c.wire.Decoder(draft))
 		}
 		if failure, ok := errors.AsType[*Error](err); ok && !draft.begun() && (failure.Kind == Rejected || failure.Kind == Overflow) {
 			c.history = nil
@@ -57,17 +58,34 @@ func (c *client) Reply(ctx context.Context, req Request, emit func(Delta)) (Repl
 			c.withheld = before // it was not the cause
 		}
 		reply := draft.reply(c.model.Origin())
-		reply.Stop = cmp.Or(reply.Stop, Finished)
-		if err != nil {
+		switch {
+		case err != nil:
 			reply.Stop, reply.Replay = Interrupted, nil
+		case reply.Stop != "":
+		case c.spentAll(reply.Usage, fields):
+			reply.Stop = CutOff
+		default:
+			reply.Stop = Finished
 		}
-		for i, call := range reply.Calls {
-			if call.ID == "" || c.callIDs[call.ID] {
-				reply.Calls[i].ID = rand.Text()[:9]
-			}
-			c.callIDs[reply.Calls[i].ID] = true
-		}
+		c.identify(reply.Calls)
 		return reply, err
+	}
+}
+
+// spentAll reports whether a reply ended exactly at the output limit or the edge of
+// the window. llama.cpp's Responses calls such a reply complete, cut-off calls and all.
+func (c *client) spentAll(u Usage, fields map[string]json.RawMessage) bool {
+	return u.Output > 0 && c.model.Protocol == Responses &&
+		(string(fields["max_output_tokens"]) == strconv.Itoa(u.Output) || u.Input+u.Output == c.model.ContextWindow)
+}
+
+// identify gives a new ID to each call that has none, or one that has been used.
+func (c *client) identify(calls []Call) {
+	for i, call := range calls {
+		if call.ID == "" || c.callIDs[call.ID] {
+			calls[i].ID = rand.Text()[:9]
+		}
+		c.callIDs[calls[i].ID] = true
 	}
 }
 
@@ -84,8 +102,8 @@ func (c *client) encode(req Request) Post {
 	return c.history.encoder.Post(req.CacheKey, c.history.outputLimit())
 }
 
-// body returns the pieces of a request's body, without copying the conversation.
-func (c *client) body(post Post) ([][]byte, error) {
+// fields returns the members of a request's body other than the conversation.
+func (c *client) fields(post Post) (map[string]json.RawMessage, error) {
 	fields := map[string]json.RawMessage{}
 	for _, set := range []Fields{post.Required, post.Optional} {
 		for name, value := range set {
@@ -103,9 +121,14 @@ func (c *client) body(post Post) ([][]byte, error) {
 		return slices.Contains([]string{"system", "instructions", "tools", "messages", "input"}, name)
 	})
 	fields["model"], fields["stream"] = AppendJSON(nil, c.model.Name), json.RawMessage("true")
+	return fields, nil
+}
+
+// body returns the pieces of a request's body, without copying the conversation.
+func body(fields map[string]json.RawMessage, content [][]byte) [][]byte {
 	head := AppendJSON(nil, fields)
 	head[len(head)-1] = ','
-	return slices.Concat([][]byte{head}, post.Content, [][]byte{[]byte("}")}), nil
+	return slices.Concat([][]byte{head}, content, [][]byte{[]byte("}")})
 }
 
 // concede gives up what a server complained of, and reports whether there was any.
@@ -120,7 +143,7 @@ func (c *client) concede(complaint string, req Request) bool {
 		withhold(&c.withheld.replays, req, func(m *Message) bool { return m.Replay != nil }) {
 		return true
 	}
-	return c.model.Images && mentions(complaint, "image", "multimodal", "vision") &&
+	return c.model.Images && mentions(complaint, "image", "multimodal", "vision", "'input text'") &&
 		withhold(&c.withheld.images, req, func(m *Message) bool { return len(m.Images) > 0 })
 }
 

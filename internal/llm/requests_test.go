@@ -90,6 +90,15 @@ func TestTheOutputLimitFitsTheWindow(t *testing.T) {
 	})
 }
 
+func TestAResponseThatSpentAllItsTokensIsCutOff(t *testing.T) {
+	m := model(llm.Responses)
+	m.ContextWindow, m.MaxOutput = 1000, 50
+	for usage, want := range map[llm.Usage]llm.Stop{{Input: 9, Output: 49}: llm.Finished, {Input: 9, Output: 50}: llm.CutOff, {Input: 990, Output: 10}: llm.CutOff} {
+		server := always(llmtest.Step{Text: "Hal", Usage: usage})
+		equal(t, "stop", step(t, open(m, direct(server)), new(ask(user("Hi.")))).Stop, want)
+	}
+}
+
 func TestAddressesAndKeys(t *testing.T) {
 	tests := []struct {
 		p          llm.Protocol

@@ -126,6 +126,11 @@ func (s *Server) read(p protocol, r *Request, body string) error {
 		return err
 	}
 	size := len(r.System) + len(r.members["tools"].Raw)
+	if n := len(s.requests); n > 0 { // most requests are a little longer than the last
+		last := s.requests[n-1]
+		r.entries, r.blocks = make([]entry, 0, len(last.entries)+8), make([]*block, 0, len(last.blocks)+8)
+		r.Messages = make([]llm.Message, 0, len(last.Messages)+8)
+	}
 	for _, element := range r.members[conversation].ForEach {
 		e, seen := s.parsed[parseKey{p.name(), element.Raw}]
 		if !seen {

@@ -102,10 +102,11 @@ func (d *decoder) Event(data string) (last bool, err error) {
 	return false, err
 }
 
-// slot finds an item by its index or, from servers that give none, by its ID.
+// slot finds an item by its index. llama.cpp gives none, and names a call only by
+// its call ID; with neither an index nor an ID, the latest item is meant.
 func (d *decoder) slot(index *int, id string) *slot {
 	for _, s := range slices.Backward(d.slots) {
-		if index != nil && s.index == *index || index == nil && s.ID == id {
+		if index != nil && s.index == *index || index == nil && (id == "" || s.key() == id || s.key() == "" && s.Type == "") {
 			return s
 		}
 	}
@@ -137,9 +138,11 @@ func (d *decoder) item(index *int, raw json.RawMessage, done bool) error {
 	if err := json.Unmarshal(raw, &in); err != nil && (in.Type == "" || in.isKnown()) {
 		return err
 	}
-	d.update(d.slot(index, in.ID), in, raw, done)
+	d.update(d.slot(index, in.key()), in, raw, done)
 	return nil
 }
+
+func (i item) key() string { return cmp.Or(i.ID, i.CallID) }
 
 func (i item) isKnown() bool {
 	return i.Type == "message" || i.Type == "reasoning" || i.Type == "function_call"
@@ -197,7 +200,7 @@ func (d *decoder) finish(r *response, incomplete bool) error {
 		if at := slices.IndexFunc(d.slots, func(s *slot) bool { return s.isSame(in) }); at >= 0 {
 			s = d.slots[at]
 		} else {
-			s = d.slot(&i, in.ID)
+			s = d.slot(&i, in.key())
 		}
 		s.streamed = s.streamed || spoke && in.Type == "message"
 		// Azure may give encrypted reasoning only here.
