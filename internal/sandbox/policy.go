@@ -14,7 +14,7 @@ type Policy struct {
 	// Of the Writable and Protected paths above a file, the nearest decides.
 	Writable  []string
 	Protected []string // read-only, though below a Writable path
-	DotFiles  string   // a folder whose dot-files, present or not, are Protected
+	DotFiles  string   // a folder whose dot-files, present or not, are Protected unless Writable
 	Secret    []string // out of reach unless a person grants access
 	Sealed    []string // out of reach whatever is granted
 	Shared    []string // readable, though below a Sealed path
@@ -44,7 +44,8 @@ func (p *Policy) Protector(path string) string {
 		return nearest
 	}
 	name, _, _ := strings.Cut(strings.TrimLeft(filepath.ToSlash(path[len(p.DotFiles):]), "/"), "/")
-	if dotFile := filepath.Join(p.DotFiles, name); strings.HasPrefix(name, ".") && len(dotFile) > len(nearest) {
+	dotFile := filepath.Join(p.DotFiles, name)
+	if strings.HasPrefix(name, ".") && len(dotFile) > len(nearest) && !slices.Contains(p.Writable, dotFile) {
 		return dotFile
 	}
 	return nearest

@@ -2,6 +2,7 @@ package local
 
 import (
 	"io/fs"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -36,6 +37,12 @@ func (r reach) canWrite(path string) bool {
 	}
 	grant := sandbox.Nearest(r.Write, path)
 	return grant != "" && len(grant) >= len(r.Policy.Protector(path))
+}
+
+// leadsToGrant reports whether a folder is on the way to a granted path, which
+// cannot be made without it.
+func (r reach) leadsToGrant(dir string) bool {
+	return slices.ContainsFunc(r.Write, func(grant string) bool { return sandbox.Within(dir, grant) && r.canWrite(grant) })
 }
 
 // A denial says why the sandbox refused. It matches fs.ErrPermission.
@@ -79,6 +86,33 @@ func (r reach) checkWrite(path string) error {
 		return errProtected
 	}
 	return errOutside
+}
+
+// checkTree is checkWrite for an operation that moves, removes or replaces all
+// that is below a path too.
+func (r reach) checkTree(path string) error {
+	if err := r.checkWrite(path); err != nil {
+		return err
+	}
+	p := r.Policy
+	if sandbox.Within(path, p.DotFiles) && !r.Unconfined {
+		return errProtected
+	}
+	_, absent := os.Lstat(path)
+	for _, inner := range slices.Concat(p.Sealed, p.Secret, p.Protected) {
+		if !sandbox.Within(path, inner) {
+			continue
+		}
+		// A grant for a folder covers what is merely protected in it.
+		granted := sandbox.WithinAny(r.Write, inner) && r.canRead(inner)
+		// What is not there cannot be lost, but could be put in place.
+		if _, err := os.Lstat(inner); !granted && (err == nil || absent != nil) {
+			if err := r.checkWrite(inner); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // isProcessMemory reports whether reading a path from inside the daemon could

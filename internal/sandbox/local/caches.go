@@ -55,6 +55,9 @@ func cacheFolders(env config.Env) []cache {
 	if runtime.GOOS == "darwin" {
 		all = append(all, cache{filepath.Join(home, "Library", "Caches"), ""}, cache{filepath.Join(home, "Library", "pnpm", "store"), ""},
 			cache{filepath.Join(home, "Library", "Developer", "Xcode", "DerivedData"), ""})
+		if temp := filepath.Clean(env.Get("TMPDIR")); filepath.Base(temp) == "T" { // clang's cache is beside it
+			all = append(all, cache{filepath.Join(filepath.Dir(temp), "C"), ""})
+		}
 	}
 	return slices.DeleteFunc(all, func(c cache) bool { return !filepath.IsAbs(c.path) })
 }

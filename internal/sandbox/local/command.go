@@ -1,82 +1,86 @@
 package local
 
 import (
-	"io"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
-	"os/exec"
-	"sync"
-	"time"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
 
 	"suna/internal/sandbox"
 )
 
-// Tier names the confinement in force on this machine.
-func Tier() string { return "none: commands are not confined" }
-
-// RunHelper serves and exits if this process was started as a helper.
-func RunHelper() {}
-
-type procs struct {
-	mu  sync.Mutex
-	all []*process
+// A job is a program for a launcher to start.
+type job struct {
+	Path  string
+	Args  []string
+	Env   []string
+	Dir   string
+	Reach reach
 }
 
-func (b *box) Warm() {}
-
-func (b *box) Close() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, p := range b.all {
-		p.Kill()
-	}
-	return nil
-}
-
-type process struct {
-	cmd          *exec.Cmd
-	exited, done chan struct{}
-}
+var errClosed = errors.New("the sandbox is closed")
 
 func (m *machine) Start(c sandbox.Command) (sandbox.Process, error) {
-	m.box.caches.Do(func() { makeCaches(m.box.setup.Env) })
-	r, w, err := os.Pipe()
+	if err := m.ctx.Err(); err != nil {
+		return nil, err
+	}
+	if strings.ContainsRune(c.Script, 0) {
+		return nil, errors.New("the command contains a NUL byte")
+	}
+	if err := checkFolder(c.Dir); err != nil {
+		return nil, err
+	}
+	b := m.box
+	b.prepare.Do(b.makeFolders)
+	j := job{Path: b.shell, Args: shellArgs(b.info.Shell, c.Script), Env: slices.Clip(c.Env), Dir: c.Dir, Reach: m.reach}
+	// Whoever may read the SSH keys may use the agent that holds them.
+	if keys := filepath.Join(b.info.Home, ".ssh"); len(m.Read) > 0 && m.canRead(resolved(keys)) && !b.info.Policy.CanRead(resolved(keys)) {
+		j.Reach.Read = slices.Concat(m.Read, resolvedGrants([]string{b.env.Get("SSH_AUTH_SOCK")}))
+	}
+	if b.ownTemp != "" {
+		j.Env = append(j.Env, "TMPDIR="+b.ownTemp)
+	}
+	l := b.confined
+	if m.Unconfined {
+		l, j.Reach.Policy = b.open, b.sealed
+	}
+	p, err := run(l, j, nil, nil, c.Output)
+	if errors.Is(err, syscall.E2BIG) {
+		return nil, errors.New("the command is too long for this system: put it in a file and run that")
+	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot start %s: %w", b.info.Shell, err)
 	}
-	defer w.Close()
-	cmd := exec.Command(m.box.shell, "-c", c.Script)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, append([]string{}, c.Env...), w, w
-	detach(cmd)
-	if err := cmd.Start(); err != nil {
-		r.Close()
-		return nil, err
-	}
-	if c.Output == nil {
-		c.Output = io.Discard
-	}
-	p := &process{cmd, make(chan struct{}), make(chan struct{})}
-	go func() { _, _ = io.Copy(c.Output, r); r.Close(); close(p.done) }()
-	go func() {
-		_ = cmd.Wait()
-		select {
-		case <-p.done:
-		case <-time.After(100 * time.Millisecond):
-		}
-		close(p.exited)
-	}()
-	m.box.mu.Lock()
-	defer m.box.mu.Unlock()
-	m.box.all = append(m.box.all, p)
 	return p, nil
 }
 
-func (p *process) Wait() (int, error)    { <-p.exited; return p.cmd.ProcessState.ExitCode(), nil }
-func (p *process) Done() <-chan struct{} { return p.done }
-func (p *process) Kill() {
-	select {
-	case <-p.done:
-	default:
-		killGroup(p.cmd.Process)
-		<-p.done
+// makeFolders creates what confined commands need and could not create.
+func (b *box) makeFolders() {
+	if b.info.Unconfined {
+		return
 	}
+	makeCaches(b.env)
+	// Landlock cannot open a folder whole while a part of it stays closed, and a
+	// build makes more temporary files than the broker has spares.
+	p := b.info.Policy
+	inTemp := func(path string) bool { return sandbox.Within(b.info.Temp, path) }
+	b.confined.warm()
+	if settle(b.confined.jail.Tier).Kind == landlock && (slices.ContainsFunc(p.Sealed, inTemp) || inTemp(b.info.Home)) {
+		b.ownTemp, _ = os.MkdirTemp(b.info.Temp, "suna-")
+	}
+}
+
+func checkFolder(dir string) error {
+	info, err := os.Stat(dir)
+	if err == nil && !info.IsDir() {
+		err = syscall.ENOTDIR
+	}
+	if err != nil {
+		return &fs.PathError{Op: "cannot work in", Path: dir, Err: cause(err)}
+	}
+	return nil
 }

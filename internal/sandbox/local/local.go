@@ -7,6 +7,7 @@ package local
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -28,15 +29,26 @@ type Setup struct {
 }
 
 type box struct {
-	setup  Setup
-	info   sandbox.Info
-	shell  string
-	caches sync.Once
-	procs
+	info     sandbox.Info
+	shell    string
+	env      config.Env
+	sealed   *sandbox.Policy // what is left of the policy for an unconfined command
+	confined *launcher
+	open     *launcher // for unconfined commands, which see the user's processes and network
+
+	prepare sync.Once
+	ownTemp string // stands in for a temporary folder that commands cannot use freely
 }
 
 // New returns a sandbox for one session.
 func New(setup Setup) (sandbox.Sandbox, error) {
+	if setup.Config.Backend == "off" {
+		return newBox(setup, tier{})
+	}
+	return newBox(setup, bestTier())
+}
+
+func newBox(setup Setup, t tier) (sandbox.Sandbox, error) {
 	if !filepath.IsAbs(setup.Project) {
 		return nil, fmt.Errorf("the project's path %q is not absolute", setup.Project)
 	}
@@ -44,10 +56,35 @@ func New(setup Setup) (sandbox.Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &box{setup: setup}
-	b.info = sandbox.Info{OS: runtime.GOOS, Home: homeFolder(setup.Env), Temp: tempFolders(setup.Env)[0], Policy: policy, Unconfined: setup.Config.Backend == "off"}
-	b.info.Shell, b.shell = "bash", "/bin/bash"
+	b := &box{env: setup.Env, sealed: sealedPolicy(setup.Folder)}
+	b.info = sandbox.Info{OS: runtime.GOOS, Home: homeFolder(setup.Env), Policy: policy, Unconfined: t.Kind == none}
+	b.info.Shell, b.shell = findShell(setup.Env)
+	b.info.Temp = setup.Project
+	temps := tempFolders(setup.Env)
+	if len(temps) > 0 {
+		b.info.Temp = temps[0]
+	}
+	b.confined = newLauncher(jail{
+		Tier: t, Offline: !policy.Network, Temps: temps, Spares: sparesFolder(setup.Folder),
+		Git: findRepository(resolved(setup.Project)).protected(),
+	})
+	b.open = b.confined
+	if t.Kind != none {
+		b.open = newLauncher(jail{Tier: t, SealOnly: true, Spares: sparesFolder(setup.Folder)})
+	}
 	return b, nil
+}
+
+func (b *box) Warm() { go b.confined.warm() }
+
+func (b *box) Close() error {
+	b.confined.close()
+	b.open.close()
+	b.prepare.Do(func() {}) // waits for a first command, or stops it from making a folder
+	if b.ownTemp != "" {
+		return os.RemoveAll(b.ownTemp)
+	}
+	return nil
 }
 
 func (b *box) Enter(ctx context.Context, granted sandbox.Access) (sandbox.Machine, error) {

@@ -18,6 +18,9 @@ func openWithoutLinks(path string, flag int, perm uint32) (int, error) {
 	if !refusesLinks() {
 		return unix.Open(path, flag|unix.O_NOFOLLOW, perm)
 	}
+	if flag&unix.O_CREAT == 0 {
+		perm = 0 // or openat2 refuses
+	}
 	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: uint64(flag), Mode: uint64(perm), Resolve: unix.RESOLVE_NO_SYMLINKS})
 }
 

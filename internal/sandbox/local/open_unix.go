@@ -24,7 +24,7 @@ func openExact(path string, flag int, perm fs.FileMode) (*os.File, error) {
 			return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 		}
 		// Blocking again, or os would try to hand the file to its poller.
-		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, 0)
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, flag&unix.O_APPEND)
 		return os.NewFile(uintptr(fd), path), nil
 	}
 }

@@ -2,6 +2,7 @@ package local
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -97,6 +98,15 @@ func protectHome(p *sandbox.Policy, home, project string, temps []string) {
 		p.Protected = append(p.Protected, home)
 	default:
 		p.DotFiles = home
+		entries, _ := os.ReadDir(home)
+		for _, entry := range entries { // such as .bashrc, kept in ~/dotfiles
+			if strings.HasPrefix(entry.Name(), ".") && entry.Type() == fs.ModeSymlink {
+				target := resolved(filepath.Join(home, entry.Name()))
+				if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() && p.CanWrite(target) {
+					p.Protected = append(p.Protected, target)
+				}
+			}
+		}
 		if runtime.GOOS != "linux" { // where programs are started at login
 			p.Protected = append(p.Protected, filepath.Join(home, "Library"), filepath.Join(home, "AppData"))
 		}

@@ -22,7 +22,7 @@ func resolve(path string) (string, error) {
 		if err == nil {
 			return filepath.Join(found, missing), nil
 		}
-		dir, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+		dir, name := splitLast(path)
 		absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, fs.ErrPermission)
 		// Joining ".." to what is missing could lead back to a link.
 		if !absent || dir == "" || name == "" || name == ".." {
@@ -51,12 +51,21 @@ func resolved(path string) string {
 
 // resolveParent follows every link in a path but one at its end.
 func resolveParent(path string) (string, error) {
-	path = filepath.Clean(path)
-	dir, err := resolve(filepath.Dir(path))
-	if err != nil || filepath.Dir(path) == path {
-		return dir, err
+	dir, name := splitLast(path)
+	if dir == "" || name == "" || name == "." || name == ".." {
+		return resolve(path)
 	}
-	return filepath.Join(dir, filepath.Base(path)), nil
+	dir, err := resolve(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(dir, name), nil
+}
+
+// splitLast splits off a path's last name. It does not clean the rest, in which
+// ".." may follow a link.
+func splitLast(path string) (dir, name string) {
+	return filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
 }
 
 // lookPath finds a program on a client's PATH, or returns "". exec.LookPath

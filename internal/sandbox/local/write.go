@@ -8,10 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
-
-	"suna/internal/sandbox"
 )
 
 func (f files) WriteFile(path string, content io.Reader, perm fs.FileMode) error {
@@ -78,11 +75,9 @@ func overwrite(file *os.File, content io.Reader) error {
 }
 
 func (f files) MkdirAll(path string) error {
-	// A folder on the way to a granted file is a part of that grant.
 	found, err := f.locate("mkdir", path, resolve, func(found string) error {
 		info, err := os.Stat(found)
-		leadsToGrant := slices.ContainsFunc(f.Write, func(grant string) bool { return sandbox.Within(found, grant) && f.canWrite(grant) })
-		if err == nil && info.IsDir() || leadsToGrant {
+		if err == nil && info.IsDir() || f.leadsToGrant(found) {
 			return f.checkVisible(found)
 		}
 		return f.checkWrite(found)
@@ -138,33 +133,6 @@ func (f files) RemoveAll(path string) error {
 
 func removeAll(path string) error {
 	return inParent("remove", path, (*os.Root).RemoveAll)
-}
-
-// checkTree is checkWrite for an operation that moves, removes or replaces all
-// that is below a path too.
-func (f files) checkTree(path string) error {
-	if err := f.checkWrite(path); err != nil {
-		return err
-	}
-	p := f.Policy
-	if sandbox.Within(path, p.DotFiles) && !f.Unconfined {
-		return errProtected
-	}
-	_, absent := os.Lstat(path)
-	for _, inner := range slices.Concat(p.Sealed, p.Secret, p.Protected) {
-		if !sandbox.Within(path, inner) {
-			continue
-		}
-		// A grant for a folder covers what is merely protected in it.
-		granted := sandbox.WithinAny(f.Write, inner) && f.canRead(inner)
-		// What is not there cannot be lost, but could be put in place.
-		if _, err := os.Lstat(inner); !granted && (err == nil || absent != nil) {
-			if err := f.checkWrite(inner); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // inParent does something to a resolved path through a handle on its folder.

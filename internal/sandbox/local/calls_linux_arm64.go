@@ -1,0 +1,9 @@
+package local
+
+import "golang.org/x/sys/unix"
+
+const auditArch = unix.AUDIT_ARCH_AARCH64
+
+func olderWriteCalls() []writeCall {
+	return []writeCall{{unix.SYS_RENAMEAT, opRename, 2, 3, 0, 1, absent, absent}}
+}

@@ -1,0 +1,8 @@
+//go:build linux && !amd64 && !arm64
+
+package local
+
+// auditArch is zero where the filters were never tried, and so no tier is offered.
+const auditArch = 0
+
+func olderWriteCalls() []writeCall { return nil }

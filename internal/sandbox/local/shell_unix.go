@@ -1,0 +1,32 @@
+//go:build unix
+
+package local
+
+import (
+	"cmp"
+	"fmt"
+
+	"suna/internal/config"
+)
+
+func findShell(env config.Env) (name, path string) {
+	if path := cmp.Or(lookPath(env, "bash"), executable(env, "/bin/bash")); path != "" {
+		return "bash", path
+	}
+	return "sh", "/bin/sh"
+}
+
+func shellArgs(shell, script string) []string {
+	// Linux takes at most 128 KB in one argument, but megabytes in several.
+	const longest = 100_000
+	if len(script) <= longest {
+		return []string{shell, "-c", script}
+	}
+	var parts []string
+	joined := ""
+	for start := 0; start < len(script); start += longest {
+		parts = append(parts, script[start:min(start+longest, len(script))])
+		joined += fmt.Sprintf("${%d}", len(parts))
+	}
+	return append([]string{shell, "-c", `eval "set --;` + joined + `"`, shell}, parts...)
+}
