@@ -64,8 +64,10 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.SetVersionTemplate("suna {{.Version}}\n")
 	a.addLaunchFlags(root)
+	a.addTUI(root)
 	root.AddCommand(
 		a.runCommand(),
+		a.demoCommand(),
 		a.sessionsCommand(),
 		a.statusCommand(),
 		a.stopCommand(),

@@ -30,6 +30,9 @@ var routes = sync.OnceValue(func() map[string]func(context.Context, *caller, str
 		handle(protocol.SetGoal, (*caller).setGoal),
 		handle(protocol.Breakdown, (*caller).breakdown),
 
+		handle(protocol.Prompts, (*caller).prompts),
+		handle(protocol.Files, (*caller).files),
+
 		handle(protocol.Preview, (*caller).overview),
 	} {
 		byMethod[r.method] = r.serve

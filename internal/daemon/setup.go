@@ -166,7 +166,7 @@ func (c *caller) overview(_ context.Context, changes protocol.Settings) (protoco
 	if err != nil {
 		return protocol.Overview{}, err
 	}
-	overview := protocol.Overview{Settings: s.settings, Confinement: s.confinement(), Live: c.hub.Live(), Warnings: s.warnings}
+	overview := protocol.Overview{Settings: s.settings, Confinement: s.confinement(), Memory: s.config.Memory.Enabled, Live: c.hub.Live(), Warnings: s.warnings}
 	if s.noModel != nil && protocol.Code(s.noModel) != protocol.CodeNoModel {
 		overview.Warnings = append(overview.Warnings, s.noModel.Error())
 	}

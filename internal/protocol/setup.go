@@ -28,6 +28,7 @@ type Overview struct {
 	// Confinement names the sandbox tier in force, or says that there is none.
 	Confinement string    `json:"confinement"`
 	Today       llm.Usage `json:"today"`
+	Memory      bool      `json:"memory"` // it is switched on
 	// Live lists the sessions that are running or waiting for an answer.
 	Live     []State  `json:"live,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -66,6 +67,8 @@ type ModelInfo struct {
 	Source string `json:"source"` // config or environment
 	// KeyFrom is "credentials.toml", a variable's name, or "" when there is no key.
 	KeyFrom string `json:"key_from"`
+	// Saved is the model's table in the settings file, if it has one.
+	Saved *config.Model `json:"saved,omitempty"`
 }
 
 // A Preset is a provider that Suna knows.

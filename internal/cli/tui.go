@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"suna/internal/tui"
+	"suna/internal/tui/link"
+)
+
+// addTUI makes the root command open the TUI, and adds the other ways into it.
+func (a *app) addTUI(root *cobra.Command) {
+	root.RunE = func(cmd *cobra.Command, _ []string) error { return a.runTUI(cmd.Context(), tui.Options{}) }
+	root.AddCommand(&cobra.Command{
+		Use:   "chat [PROMPT]",
+		Short: "Open the TUI and submit a prompt",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.runTUI(cmd.Context(), tui.Options{Prompt: strings.TrimSpace(strings.Join(args, " "))})
+		},
+	}, &cobra.Command{
+		Use:   "resume [latest|ID]",
+		Short: "Return to a session in the TUI, live if its run is going on",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.runTUI(cmd.Context(), tui.Options{Resume: strings.Join(args, ""), Pick: len(args) == 0})
+		},
+	})
+}
+
+func (a *app) runTUI(ctx context.Context, options tui.Options) error {
+	options.Caller, options.Folder, options.Settings, options.UI = a.caller, a.folder, a.settings, a.ui()
+	// The daemon knows a directory by its real path.
+	if dir, err := filepath.EvalSymlinks(a.caller.Dir); err == nil {
+		options.Caller.Dir = dir
+	}
+	options.Dial = func(ctx context.Context) (link.Conn, error) { return a.dial(ctx) }
+	return tui.Run(ctx, options)
+}

@@ -1,0 +1,148 @@
+package transcript
+
+import (
+	"strings"
+	"time"
+
+	"suna/internal/plain"
+	"suna/internal/protocol"
+	"suna/internal/tui/look"
+	"suna/internal/tui/markdown"
+)
+
+// A message is an input to the model.
+type message struct{ protocol.Input }
+
+const messageLines = 20
+
+func (m message) draw(v view) look.Lines {
+	if m.Auto {
+		if !v.Verbose {
+			return look.Fixed(nil)
+		}
+		return look.Fixed(v.Note(look.Info, m.Text, v.width))
+	}
+	var lines []string
+	if m.Text != "" {
+		lines = v.head(look.Each(look.Wrap(m.Text, v.width-2), look.Bold), messageLines)
+	}
+	for _, attachment := range m.Attachments {
+		lines = append(lines, v.Muted("+ "+plain.Short(attachment.Name, max(v.width-4, 1))))
+	}
+	return look.Fixed(look.Indent(v.Accent("┃ "), lines))
+}
+
+// head returns the first n lines and says how many more there are, unless
+// details are shown.
+func (v view) head(lines []string, n int) []string {
+	if v.details || len(lines) <= n+1 {
+		return lines
+	}
+	return append(lines[:n:n], v.more(len(lines)-n))
+}
+
+// tail is head for the last lines.
+func (v view) tail(lines []string, n int) []string {
+	if v.details || len(lines) <= n+1 {
+		return lines
+	}
+	return append([]string{v.more(len(lines) - n)}, lines[len(lines)-n:]...)
+}
+
+func (v view) more(n int) string {
+	return v.Muted(look.Cut(v.T("… %d more lines (Ctrl+T)", n), v.width-4))
+}
+
+// prose is a reply's text or its reasoning.
+type prose struct {
+	reasoning bool
+	text      strings.Builder
+	// doc is kept from frame to frame, so that only its open block is laid out again.
+	doc   *markdown.Doc
+	style markdown.Style
+	width int
+}
+
+func (p *prose) append(text string) {
+	p.text.WriteString(text)
+	if p.doc != nil {
+		p.doc.Append(text)
+	}
+}
+
+// become makes the streamed text the whole one, of which it is usually the start.
+func (p *prose) become(whole string) {
+	rest, continues := strings.CutPrefix(whole, p.text.String())
+	if !continues {
+		*p = prose{reasoning: p.reasoning}
+	}
+	p.append(rest)
+}
+
+func (p *prose) draw(v view) look.Lines {
+	style, margin := v.Markdown(), "  "
+	switch {
+	case p.text.Len() == 0:
+		return look.Fixed(nil)
+	case p.reasoning && !v.reasoning:
+		return look.Fixed{v.Muted(look.Cut("▸ "+v.T("Reasoning (Ctrl+R)"), v.width))}
+	case p.reasoning:
+		style.Text, margin = style.Muted, v.Border("┊ ")
+	}
+	if width := max(v.width-2, 2); p.doc == nil || p.style != style || p.width != width {
+		p.doc, p.style, p.width = markdown.New(style, width), style, width
+		p.doc.Append(p.text.String())
+	}
+	return indented{p.doc, margin}
+}
+
+type indented struct {
+	look.Lines
+	margin string
+}
+
+func (in indented) Line(i int) string { return in.margin + in.Lines.Line(i) }
+
+// spendRow shows a use of a model in the verbose display.
+func spendRow(spend protocol.Spend, took time.Duration) drawn {
+	return func(v view) []string {
+		if !v.Verbose {
+			return nil
+		}
+		parts := []string{plain.Line(spend.Purpose), plain.Line(spend.Model), v.Tokens(spend.Usage), look.Money(spend.Cost)}
+		if took > 0 {
+			parts = append(parts, look.Took(took))
+		}
+		return []string{"  " + v.Dotted(v.width-2, look.Each(parts, v.Muted)...)}
+	}
+}
+
+func notice(text string) drawn {
+	return func(v view) []string { return v.Note(look.Warning, v.Translate(text), v.width) }
+}
+
+func runEnd(end protocol.RunEnd, started, ended time.Time) drawn {
+	return func(v view) []string {
+		why, retry := v.Translate(end.Error), "\n"+v.T("/retry runs the task again.")
+		switch end.Status {
+		case protocol.Cancelled:
+			return v.Note(look.Warning, v.T("Interrupted. /retry runs the task again."), v.width)
+		case protocol.Interrupted:
+			return v.Note(look.Warning, v.T("Interrupted: %s", why)+retry, v.width)
+		case protocol.Limit:
+			return v.Note(look.Warning, v.T("Stopped: %s", why), v.width)
+		case protocol.NeedsApproval:
+			return v.Note(look.Warning, v.T("Finished, but nobody was there to approve a call."), v.width)
+		case protocol.Failed:
+			return append(v.Note(look.Failure, why, v.width), look.Indent("  ", look.Each(look.Wrap(retry[1:], v.width-2), v.Muted))...)
+		}
+		if !v.Verbose {
+			return nil
+		}
+		parts := []string{v.T("Done"), v.Tokens(end.Usage), look.Money(end.Cost)}
+		if !started.IsZero() {
+			parts = append(parts, look.Took(ended.Sub(started)))
+		}
+		return []string{v.Good("✓ ") + v.Dotted(v.width-2, look.Each(parts, v.Muted)...)}
+	}
+}

@@ -1,0 +1,77 @@
+// Package tui is Suna's full-screen interface. It only draws and sends commands:
+// what a session means is the daemon's business.
+//
+// Each subpackage owns one part of the screen and its state. This package puts
+// them together: app routes input, a session follows the daemon, and commands.go
+// has the table of slash commands.
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/term"
+
+	"suna/internal/config"
+	"suna/internal/protocol"
+	"suna/internal/tui/link"
+)
+
+// Options say how the TUI starts.
+type Options struct {
+	Dial   func(context.Context) (link.Conn, error)
+	Caller protocol.Caller
+	Folder config.Folder
+	// UI is the saved [ui] table, with this launch's flags over it.
+	UI config.UI
+	// Settings are this launch's flags.
+	Settings protocol.Settings
+
+	Prompt string // to submit at once
+	Draft  string // to put in the composer
+	Resume string // the session to open
+	Pick   bool   // open the list of sessions
+	// Demo says that the model is scripted and that nothing outlives the launch.
+	Demo bool
+}
+
+// Run shows the TUI until the user leaves it.
+func Run(ctx context.Context, options Options) error {
+	width, height, err := term.GetSize(os.Stdout.Fd())
+	if err != nil {
+		return protocol.Usage(errors.New("the TUI needs a terminal; in a script or a pipe, use `suna run PROMPT`"))
+	}
+	a := newApp(options, width, height)
+	program := tea.NewProgram(a, tea.WithContext(ctx), tea.WithColorProfile(colors(options.Caller.Env)),
+		// A key shows at the next tick. Ticks that find no change cost next to
+		// nothing, and they stop when the screen is at rest.
+		tea.WithFPS(120))
+	if _, err := program.Run(); err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted) {
+		return err
+	}
+	if farewell := a.farewell(); farewell != "" {
+		fmt.Println(farewell)
+	}
+	return nil
+}
+
+// colors goes by the environment alone, because Bubble Tea's own detection runs
+// `tmux info` before the first frame.
+func colors(env config.Env) colorprofile.Profile {
+	if env.Get("NO_COLOR") != "" {
+		return colorprofile.ASCII
+	}
+	return colorprofile.Env(env)
+}
+
+const (
+	// streamFrame is the least time between two frames of streaming text.
+	streamFrame = 33 * time.Millisecond
+	// stepFrame is the least time between two frames of whole entries.
+	stepFrame = 10 * time.Millisecond
+)

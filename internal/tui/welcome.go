@@ -1,0 +1,98 @@
+package tui
+
+import (
+	"cmp"
+
+	tea "charm.land/bubbletea/v2"
+
+	"suna/internal/plain"
+	"suna/internal/protocol"
+	"suna/internal/tui/look"
+	"suna/internal/version"
+)
+
+// greet asks the daemon for what the first screen shows, and opens the set-up
+// page if there is no model.
+func (a *app) greet() tea.Cmd {
+	return a.preview(a.options.Settings, func(overview protocol.Overview) tea.Cmd {
+		for _, warning := range overview.Warnings {
+			a.transcript.Note(look.Warning, a.look.Translate(warning))
+		}
+		if o := a.options; overview.Settings.Model == "" && o.Resume == "" && o.Prompt == "" && a.dialogs.Top() == nil {
+			return a.pages().Setup()
+		}
+		return nil
+	})
+}
+
+// welcome adds the card, which fills in when the daemon has answered.
+func (a *app) welcome() {
+	session := a.session.state.ID
+	a.transcript.Add(func(l look.Look, width int) []string {
+		width = min(width, 76)
+		inner, _ := l.Inside(width, 0)
+		card := look.Frame{Lines: []string{l.Accent(look.Bold("☀ Suna")) + " " + l.Muted(version.String()), ""}}
+		if a.options.Demo {
+			card.Add(l.Note(look.Warning, l.T("This is a demo. The model is scripted; the daemon, tools and approvals are real, and work in a temporary project."), inner)...)
+			card.Add("")
+		}
+		card.Add(l.Facts(inner, a.facts(cmp.Or(session, l.T("new")))...)...)
+		if a.overview != nil {
+			for _, live := range a.overview.Live[:min(len(a.overview.Live), 3)] {
+				card.Add(look.Cut(l.Accent("● "+statusName(l, live.Status))+" "+plain.Line(live.Title), inner))
+			}
+		}
+		ways := []string{l.Accent("/new"), l.Accent("/resume"), l.Accent("/config"), l.Accent("/help")}
+		card.Add("", l.Dotted(inner, ways...))
+		if l.Cramped {
+			return card.Lines[:1]
+		}
+		return l.Box("", card, width, l.Border).Lines
+	})
+}
+
+// facts are what the welcome card and /status say about a session.
+func (a *app) facts(session string) []look.Fact {
+	l, settings := a.look, a.settings()
+	model, usage, memory, guard := "…", "…", "…", "…"
+	if o := a.overview; o != nil {
+		model, guard = cmp.Or(settings.Model, l.T("none yet")), settings.Guard+" · "+guardHelp(l, settings.Guard)
+		usage, memory = l.T("%s tokens today", look.Count(o.Today.Input+o.Today.Output)), l.T("off")
+		if o.Memory {
+			memory = l.T("on")
+		}
+	}
+	return []look.Fact{
+		{Label: l.T("model"), Value: model},
+		{Label: l.T("usage"), Value: usage},
+		{Label: l.T("memory"), Value: memory},
+		{Label: "Guard", Value: guard},
+		{Label: l.T("workspace"), Value: a.workspace()},
+		{Label: l.T("session"), Value: session},
+	}
+}
+
+func (a *app) workspace() string {
+	settings := a.settings()
+	dir := look.Tilde(settings.Dir, a.options.Caller.Env.Home())
+	if settings.Boundary() != "" {
+		return a.look.T("%s (hard boundary)", dir)
+	}
+	return dir
+}
+
+func statusName(l look.Look, status protocol.RunStatus) string {
+	switch status {
+	case protocol.Running:
+		return l.T("running")
+	case protocol.Waiting:
+		return l.T("waiting for you")
+	case protocol.Failed:
+		return l.T("failed")
+	case protocol.Cancelled, protocol.Interrupted:
+		return l.T("interrupted")
+	case protocol.Limit:
+		return l.T("stopped")
+	}
+	return ""
+}
