@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 	"unicode"
+
+	"suna/internal/i18n"
 )
 
 // Credentials is the content of credentials.toml, by provider in lower case.
@@ -70,7 +72,7 @@ func CleanKey(key string) (string, error) {
 	stray := func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || r == '"' || r == '\'' }
 	key = strings.TrimFunc(strings.TrimPrefix(strings.TrimFunc(key, stray), "Bearer "), stray)
 	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "", errors.New("has a line break or another character that no API key has; copy the key again")
+		return "", errors.New(i18n.English("has a line break or another character that no API key has; copy the key again"))
 	}
 	return key, nil
 }

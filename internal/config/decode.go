@@ -10,6 +10,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"suna/internal/i18n"
 )
 
 // An Error is a mistake in settings or keys: in their file, or with no File, in
@@ -52,6 +54,9 @@ func decode(file, text string, into any) (*source, error) {
 	s := &source{file: file, root: schema{reflect.TypeOf(into).Elem()}}
 	var spelled []byte
 	s.document, spelled = scan(strings.ReplaceAll(text, "\r\n", "\n"), s.root)
+	if s.tooDeep > 0 {
+		return nil, &Error{File: file, Line: s.lineAt(s.tooDeep), Err: errors.New(i18n.English("is nested more than %d levels deep", maxDepth))}
+	}
 	if err := s.checkShapes(); err != nil {
 		return nil, err
 	}
@@ -70,7 +75,7 @@ func (s *source) checkShapes() error {
 		for i, name := range it.path {
 			child, path := table.child(name), it.path[:i+1]
 			if child.Type == nil {
-				if table.is(reflect.Struct) && !warned[dotted(path)] && len(warned) < mostWarnings {
+				if table.is(reflect.Struct) && i >= it.depth() && len(warned) < mostWarnings && !warned[dotted(path)] {
 					warned[dotted(path)] = true
 					s.warnings = append(s.warnings, s.errorAt(path, s.unknown(table, name)).Error())
 				}
@@ -100,15 +105,18 @@ func kindAt(it *item, i int) unstable.Kind {
 
 func (s *source) unknown(table schema, name string) error {
 	if name == "api_key" {
-		return errors.New("unknown key; API keys belong in credentials.toml, under [PROVIDER]")
+		return errors.New(i18n.English("unknown key; API keys belong in credentials.toml, under [PROVIDER]"))
 	}
-	if home, ok := s.root.homeOf(name); ok {
-		return fmt.Errorf("unknown key here; it belongs %s", home)
+	if slices.Contains(s.root.fields(), name) && name != "" {
+		return errors.New(i18n.English("unknown key here; it belongs at the top of the file, before any table"))
+	}
+	if homes := s.root.homesOf(name); homes != nil {
+		return errors.New(i18n.English("unknown key here; it belongs under %s", strings.Join(homes, " / ")))
 	}
 	if nearest := Nearest(name, table.fields()); nearest != "" {
-		return fmt.Errorf("unknown key; did you mean %s?", nearest)
+		return errors.New(i18n.English("unknown key; did you mean %s?", nearest))
 	}
-	return errors.New("unknown key")
+	return errors.New(i18n.English("unknown key"))
 }
 
 func (s *source) syntaxError(err error) error {
@@ -121,7 +129,7 @@ func (s *source) syntaxError(err error) error {
 	lines := strings.Split(s.text, "\n")
 	line := lines[min(located.Line, len(lines))-1]
 	if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-		located.Err = errors.New("this is not UTF-8 text; save the file as UTF-8")
+		located.Err = errors.New(i18n.English("this is not UTF-8 text; save the file as UTF-8"))
 		return located
 	}
 
@@ -139,11 +147,11 @@ func (s *source) syntaxError(err error) error {
 	switch {
 	case strings.Contains(err.Error(), "already"):
 	case strings.Contains(value, `\`) && strings.Contains(value, `"`):
-		located.Err = fmt.Errorf("%w; put text that has backslashes in 'single quotes'", located.Err)
+		located.Err = errors.New(i18n.English("put text that has backslashes in 'single quotes'"))
 	case strings.ContainsAny(value, "“”‘’"):
-		located.Err = errors.New(`curly quotes do not work; use "straight" ones`)
+		located.Err = errors.New(i18n.English(`curly quotes do not work; use "straight" ones`))
 	case expected.is(reflect.Bool):
-		located.Err = errors.New("must be true or false, in lower case")
+		located.Err = errors.New(i18n.English("must be true or false, in lower case"))
 	case !strings.ContainsAny(value, `"'[{`) && expected.mismatch(unstable.Invalid) != "":
 		located.Err = errors.New(expected.mismatch(unstable.Invalid))
 	}

@@ -12,7 +12,12 @@ import (
 type document struct {
 	text  string
 	items []*item // in the order of the text
+	// tooDeep is the offset of the first item with more than maxDepth parts to its
+	// path, which ends the items, or 0.
+	tooDeep int
 }
+
+const maxDepth = 32
 
 // An item is a table's header, a key with its value, or an element of an array.
 type item struct {
@@ -63,7 +68,7 @@ func scan(text string, root schema) (*document, []byte) {
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
 	var section *item
-	for parser.NextExpression() {
+	for s.tooDeep == 0 && parser.NextExpression() {
 		if node := parser.Expression(); node.Kind == unstable.KeyValue {
 			s.pair(node, section)
 		} else {
@@ -82,7 +87,7 @@ type scanner struct {
 
 func (s *scanner) header(node *unstable.Node) *item {
 	it := &item{kind: node.Kind}
-	for keys := node.Key(); keys.Next(); {
+	for keys := node.Key(); keys.Next() && s.fits(it.path, endOf(keys.Node())); {
 		it.path = s.extend(it.path, keys.Node())
 		name := dotted(it.path)
 		if keys.IsLast() && node.Kind == unstable.ArrayTable {
@@ -104,7 +109,7 @@ func (s *scanner) pair(node *unstable.Node, parent *item) *item {
 	if parent != nil {
 		it.path = parent.path
 	}
-	for keys := node.Key(); keys.Next(); {
+	for keys := node.Key(); keys.Next() && s.fits(it.path, endOf(keys.Node())); {
 		it.path = s.extend(it.path, keys.Node())
 		it.value = s.skip(endOf(keys.Node()), " \t=")
 	}
@@ -120,7 +125,7 @@ func (s *scanner) value(node *unstable.Node, it *item) *item {
 	}
 	// The parser does not say where arrays and inline tables end.
 	next := s.skip(it.value+1, blank+",")
-	for i, children := 0, node.Children(); children.Next(); i++ {
+	for i, children := 0, node.Children(); children.Next() && s.fits(it.path, next); i++ {
 		var child *item
 		if node.Kind == unstable.InlineTable {
 			child = s.pair(children.Node(), it)
@@ -131,6 +136,14 @@ func (s *scanner) value(node *unstable.Node, it *item) *item {
 	}
 	it.end = next + 1
 	return it
+}
+
+// fits reports whether a path may grow.
+func (s *scanner) fits(path []string, offset int) bool {
+	if len(path) >= maxDepth && s.tooDeep == 0 {
+		s.tooDeep = offset
+	}
+	return s.tooDeep == 0
 }
 
 // extend adds a key to a path.

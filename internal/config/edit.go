@@ -2,13 +2,14 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"suna/internal/i18n"
 )
 
 // Set gives a key a value in a settings file, as [Editor.Set] does.
@@ -132,11 +133,11 @@ func (e *Editor) Append(key []string, value any) error {
 
 func (e *Editor) checkKey(key []string) error {
 	if len(key) == 0 || e.root.at(key).Type == nil {
-		return &Error{Key: dotted(key), Err: errors.New("there is no such setting")}
+		return &Error{Key: dotted(key), Err: errors.New(i18n.English("there is no such setting"))}
 	}
 	for i, part := range key {
 		if e.root.at(key[:i]).is(reflect.Slice) && !slices.Contains(e.keys(key[:i]), part) {
-			return &Error{Key: dotted(key[:i]), Err: fmt.Errorf("has no element %s", part)}
+			return &Error{Key: dotted(key[:i]), Err: errors.New(i18n.English("has no element %s", part))}
 		}
 	}
 	return nil

@@ -14,6 +14,8 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+
+	"suna/internal/i18n"
 )
 
 // MaxFileSize is the most bytes that a file of settings or keys may have.
@@ -51,7 +53,7 @@ func readFile(path string) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, errors.New("is not a regular file")
+		return nil, errors.New(i18n.English("is not a regular file"))
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -60,12 +62,12 @@ func readFile(path string) ([]byte, error) {
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, MaxFileSize+1))
 	if len(data) > MaxFileSize {
-		return nil, errTooLarge
+		return nil, tooLarge()
 	}
 	return data, err
 }
 
-var errTooLarge = errors.New("is larger than the limit of 1 MiB")
+func tooLarge() error { return errors.New(i18n.English("is larger than the limit of 1 MiB")) }
 
 // rewrite replaces a file's text with what change makes of it, in the same
 // encoding. Readers see the old file or the new one, and writers take turns.
@@ -122,7 +124,7 @@ func lock(path string) (unlock func(), err error) {
 	for {
 		l := flock.New(path)
 		if _, err := l.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-			return nil, fmt.Errorf("another program holds %s", path)
+			return nil, errors.New(i18n.English("another program holds %s", path))
 		} else if err != nil {
 			return nil, err
 		}
@@ -140,12 +142,12 @@ func lock(path string) (unlock func(), err error) {
 
 func replace(path string, data []byte, private bool) error {
 	if len(data) > MaxFileSize {
-		return errTooLarge
+		return tooLarge()
 	}
 	mode := fs.FileMode(0o600)
 	if info, err := os.Stat(path); err == nil {
 		if !info.Mode().IsRegular() || info.Mode()&0o200 == 0 {
-			return errors.New("the file is read-only")
+			return errors.New(i18n.English("the file is read-only"))
 		}
 		if !private {
 			mode = info.Mode().Perm()

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"suna/internal/i18n"
 )
 
 //go:embed template.toml
@@ -18,7 +20,7 @@ func Init(path string, force bool) (backup string, err error) {
 			return template, nil
 		}
 		if !force {
-			return "", &Error{File: path, Err: errors.New("exists already; --force replaces it")}
+			return "", &Error{File: path, Err: errors.New(i18n.English("exists already; --force replaces it"))}
 		}
 		for n := 1; ; n++ {
 			backup = fmt.Sprintf("%s.%d.bak", path, n)

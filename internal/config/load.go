@@ -3,13 +3,14 @@ package config
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
+
+	"suna/internal/i18n"
 )
 
 // Defaults returns the settings of a user who has no file.
@@ -92,7 +93,7 @@ func choose(value string, allowed []string) (string, error) {
 			return choice, nil
 		}
 	}
-	return "", fmt.Errorf("%q is not one of %s", value, strings.Join(allowed, ", "))
+	return "", errors.New(i18n.English("%q is not one of %s", value, strings.Join(allowed, ", ")))
 }
 
 // A checker tidies the values of one table, and keeps the first mistake.
@@ -147,7 +148,7 @@ func (c *Config) check() (first error) {
 	for i := range c.Models {
 		m, k := &c.Models[i], k.in("models", strconv.Itoa(i))
 		m.check(k)
-		k.require(!seen[m.Ref()], "model", m.Ref()+" is listed twice")
+		k.require(!seen[m.Ref()], "model", i18n.English("%s is listed twice", m.Ref()))
 		seen[m.Ref()] = true
 	}
 
@@ -191,9 +192,9 @@ func (m *Model) Check() (first error) {
 func (m *Model) check(k checker) {
 	trim(&m.Provider, &m.Model, &m.Protocol, &m.BaseURL, &m.APIKeyEnv)
 	m.Provider = strings.ToLower(m.Provider)
-	k.require(m.Provider != "", "provider", "is missing")
-	k.require(!strings.Contains(m.Provider, "/"), "provider", "must not contain /")
-	k.require(m.Model != "", "model", "is missing")
+	k.require(m.Provider != "", "provider", i18n.English("is missing"))
+	k.require(!strings.Contains(m.Provider, "/"), "provider", i18n.English("must not contain /"))
+	k.require(m.Model != "", "model", i18n.English("is missing"))
 	if m.Protocol != "" {
 		k.choice("protocol", &m.Protocol, Protocols)
 	}
@@ -202,17 +203,17 @@ func (m *Model) check(k checker) {
 		k.fail("base_url", err)
 	}
 	m.APIKeyEnv = strings.Trim(m.APIKeyEnv, "${}")
-	k.require(!strings.ContainsAny(m.APIKeyEnv, "-.= "), "api_key_env", "must be the name of a variable; the key itself belongs in credentials.toml")
-	k.require(m.ContextWindow >= 0, "context_window", "must not be negative")
-	k.require(m.MaxOutputTokens >= 0, "max_output_tokens", "must not be negative")
-	k.require(m.StallTimeout >= 0 && m.StallTimeout <= 24*60*60, "stall_timeout", "must be a number of seconds, up to a day")
+	k.require(!strings.ContainsAny(m.APIKeyEnv, "-.= "), "api_key_env", i18n.English("must be the name of a variable; the key itself belongs in credentials.toml"))
+	k.require(m.ContextWindow >= 0, "context_window", i18n.English("must not be negative"))
+	k.require(m.MaxOutputTokens >= 0, "max_output_tokens", i18n.English("must not be negative"))
+	k.require(m.StallTimeout >= 0 && m.StallTimeout <= 24*60*60, "stall_timeout", i18n.English("must be a number of seconds, up to a day"))
 	m.Strengths = tidy(m.Strengths)
 	for i, strength := range m.Strengths {
 		m.Strengths[i] = strings.ToLower(strength)
 	}
 	if p := m.Price; p != nil {
 		for _, dollars := range []float64{p.Input, p.Output, p.Cached, p.CacheWrite} {
-			k.require(dollars >= 0 && !math.IsInf(dollars, 0), "price", "must be dollars per million tokens, zero or more")
+			k.require(dollars >= 0 && !math.IsInf(dollars, 0), "price", i18n.English("must be dollars per million tokens, zero or more"))
 		}
 	}
 }
@@ -223,24 +224,24 @@ func (r *Rule) check(k checker) {
 	if !strings.HasPrefix(r.Tool, "mcp__") {
 		r.Tool = strings.ToLower(r.Tool)
 	}
-	k.require(r.Pattern != "", "pattern", "is missing; to match everything, write '.*'")
+	k.require(r.Pattern != "", "pattern", i18n.English("is missing; to match everything, write '.*'"))
 	_, err := syntax.Parse(r.Pattern, syntax.Perl)
 	k.fail("pattern", err)
 	// "\b" in double quotes is a backspace, and such a rule would never match.
-	k.require(!strings.Contains(r.Pattern, "\b"), "pattern", `has \b in double quotes; put the pattern in 'single quotes'`)
+	k.require(!strings.Contains(r.Pattern, "\b"), "pattern", i18n.English(`has \b in double quotes; put the pattern in 'single quotes'`))
 }
 
 func (s *MCPServer) check(k checker) {
 	trim(&s.Command, &s.URL)
-	k.require(s.Command == "" || s.URL == "", "url", "a server has a command or a url, not both")
+	k.require(s.Command == "" || s.URL == "", "url", i18n.English("a server has a command or a url, not both"))
 	// A table with only "enabled" switches a server that is defined elsewhere.
-	k.require(s.Command != "" || s.URL != "" || s.Enabled != nil, "command", "is missing; a server needs a command or a url")
+	k.require(s.Command != "" || s.URL != "" || s.Enabled != nil, "command", i18n.English("is missing; a server needs a command or a url"))
 }
 
 func (h *Hook) check(k checker) {
 	trim(&h.Event, &h.Tool, &h.Command)
-	k.require(h.Event != "", "event", "is missing; it is one of "+strings.Join(HookEvents, ", "))
+	k.require(h.Event != "", "event", i18n.English("is missing"))
 	k.choice("event", &h.Event, HookEvents)
-	k.require(h.Command != "", "command", "is missing")
-	k.require(h.Timeout >= 0, "timeout", "must not be negative")
+	k.require(h.Command != "", "command", i18n.English("is missing"))
+	k.require(h.Timeout >= 0, "timeout", i18n.English("must not be negative"))
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"suna/internal/i18n"
 )
 
 // A schema is the Go type that a part of a file is decoded into. It is zero for
@@ -42,6 +44,9 @@ func (s schema) child(name string) schema {
 
 // fields returns the key of each field of a struct: "" for one that is not in the file.
 func (s schema) fields() []string {
+	if !s.is(reflect.Struct) {
+		return nil
+	}
 	names := make([]string, s.NumField())
 	for i := range names {
 		if name, _, _ := strings.Cut(s.Field(i).Tag.Get("toml"), ","); name != "-" {
@@ -55,7 +60,7 @@ func (s schema) fields() []string {
 // that users make up.
 func (s schema) spell(key string) string {
 	lower := strings.ToLower(key)
-	if lower != key && (s.is(reflect.Struct) && slices.Contains(s.fields(), lower) || s.Type == reflect.TypeFor[Credentials]()) {
+	if lower != key && (slices.Contains(s.fields(), lower) || s.Type == reflect.TypeFor[Credentials]()) {
 		return lower
 	}
 	return key
@@ -75,45 +80,39 @@ func (s schema) name(path []string) string {
 
 // mismatch says what a value must be, or "" if one of this kind will do.
 func (s schema) mismatch(kind unstable.Kind) string {
-	must := func(be string, kinds ...unstable.Kind) string {
+	must := func(message string, kinds ...unstable.Kind) string {
 		if slices.Contains(kinds, kind) {
 			return ""
 		}
-		return "must be " + be
+		return message
 	}
 	switch {
 	case s.is(reflect.String):
-		return must("text in quotes", unstable.String)
+		return must(i18n.English("must be text in quotes"), unstable.String)
 	case s.is(reflect.Bool):
-		return must("true or false, without quotes", unstable.Bool)
+		return must(i18n.English("must be true or false, without quotes"), unstable.Bool)
 	case s.is(reflect.Int):
-		return must("a whole number, without quotes", unstable.Integer)
+		return must(i18n.English("must be a whole number, without quotes"), unstable.Integer)
 	case s.is(reflect.Float64):
-		return must("a number, without quotes", unstable.Integer, unstable.Float)
+		return must(i18n.English("must be a number, without quotes"), unstable.Integer, unstable.Float)
 	case s.is(reflect.Slice) && s.Elem().Kind() == reflect.Struct:
-		return must("a list of tables, each with its name in [[double brackets]]", unstable.Array)
+		return must(i18n.English("must be a list of tables, each with its name in [[double brackets]]"), unstable.Array)
 	case s.is(reflect.Slice):
-		return must(`a list, such as ["a", "b"]`, unstable.Array)
+		return must(i18n.English(`must be a list, such as ["a", "b"]`), unstable.Array)
 	case s.is(reflect.Struct), s.is(reflect.Map):
-		return must("a table, with its name in [single brackets]", unstable.Table, unstable.ArrayTable, unstable.InlineTable)
+		return must(i18n.English("must be a table, with its name in [single brackets]"), unstable.Table, unstable.ArrayTable, unstable.InlineTable)
 	}
 	return ""
 }
 
-// homeOf says where a key belongs that was put under the wrong header.
-func (s schema) homeOf(key string) (where string, ok bool) {
-	if !s.is(reflect.Struct) {
-		return "", false
-	}
-	var homes []string
+// homesOf returns the tables at the top that have a key of this name.
+func (s schema) homesOf(key string) (homes []string) {
 	for _, name := range s.fields() {
-		if table := s.child(name); name == key {
-			return "at the top of the file, before any table", true
-		} else if table.is(reflect.Struct) && table.child(key).Type != nil {
-			homes = append(homes, "under ["+name+"]")
+		if table := s.child(name); table.is(reflect.Struct) && table.child(key).Type != nil {
+			homes = append(homes, "["+name+"]")
 		}
 	}
-	return strings.Join(homes, " or "), len(homes) > 0
+	return homes
 }
 
 // Nearest returns the choice that a word is most likely a misspelling of, or "".

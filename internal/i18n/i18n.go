@@ -70,6 +70,10 @@ func (l Lang) Translate(message string) string {
 			return fmt.Sprintf(t.chinese, args...)
 		}
 	}
+	// A message often comes after its place, as in "config.toml:3: ui.theme: …".
+	if place, rest, ok := strings.Cut(message, ": "); ok && len(message) < 1000 {
+		return place + ": " + l.Translate(rest)
+	}
 	return message
 }
 

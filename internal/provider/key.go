@@ -2,11 +2,11 @@ package provider
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 )
 
 const credentialsFile = "credentials.toml"
@@ -52,8 +52,10 @@ func (r *resolver) findKey(c *Choice, given, variable string) error {
 		key, err := config.CleanKey(k.key)
 		switch {
 		case key == "" && err == nil:
+		case k.host == "":
+			c.Withheld = cmp.Or(c.Withheld, i18n.English("the key in %s names no host, so it is not sent to %s", k.from, host))
 		case k.host != host:
-			c.Withheld = cmp.Or(c.Withheld, fmt.Sprintf("the key in %s is for %s, so it is not sent to %s", k.from, cmp.Or(k.host, "no known host"), host))
+			c.Withheld = cmp.Or(c.Withheld, i18n.English("the key in %s is for %s, so it is not sent to %s", k.from, k.host, host))
 		case err != nil:
 			return &config.Error{Key: k.from, Err: err}
 		default:
@@ -103,11 +105,10 @@ func (c Choice) NeedsKey() error {
 	if c.APIKey != "" || p.Name == "" {
 		return nil
 	}
-	err := fmt.Errorf("%s needs an API key: set %s, or run suna provider add %s key=KEY", c.Ref(), p.KeyVar, c.Ref())
 	if c.Withheld != "" {
-		err = fmt.Errorf("%w (%s)", err, c.Withheld)
+		return mistake(i18n.English("%s needs an API key, and %s. Run `suna provider add %s key=KEY`", c.Ref(), c.Withheld, c.Ref()))
 	}
-	return &config.Error{Err: err}
+	return mistake(i18n.English("%s needs an API key: set %s, or run `suna provider add %s key=KEY`", c.Ref(), p.KeyVar, c.Ref()))
 }
 
 // secretVariables names the variables that hold keys.

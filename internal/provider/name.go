@@ -3,12 +3,12 @@ package provider
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 )
 
 // A name identifies a model.
@@ -46,7 +46,7 @@ func (r *resolver) findCurrent() (n name, err error) {
 	if len(r.Config.Models) > 0 {
 		n, err = name{r.Config.Models[0].Provider, r.Config.Models[0].Model}, nil
 	} else if r.variables.BaseURL != "" {
-		err = &config.Error{Key: "SUNA_BASE_URL", Err: errors.New("needs a model: set SUNA_MODEL or pass --model")}
+		err = &config.Error{Key: "SUNA_BASE_URL", Err: errors.New(i18n.English("needs a model: set SUNA_MODEL or pass --model"))}
 	} else if offered := r.offered(); len(offered) > 0 {
 		n, err = offered[0], nil
 	}
@@ -117,7 +117,7 @@ func (r *resolver) lookUpAmong(ref, current string) (name, error) {
 	case r.knows(strings.ToLower(ref)):
 		return r.withModel(name{provider: strings.ToLower(ref)})
 	case current == "":
-		return name{}, &config.Error{Err: fmt.Errorf("%q needs its provider, as in PROVIDER/%s", ref, ref)}
+		return name{}, mistake(i18n.English("%q needs its provider, as in PROVIDER/%s", ref, ref))
 	}
 	return name{current, ref}, nil
 }
@@ -129,7 +129,7 @@ func (r *resolver) withModel(n name) (name, error) {
 	}
 	n.model = cmp.Or(n.model, r.first(n.provider).Model, presetNamed(n.provider).Model)
 	if n.model == "" {
-		return name{}, &config.Error{Err: fmt.Errorf("name a model too, as in %s/MODEL", n.provider)}
+		return name{}, mistake(i18n.English("name a model too, as in %s/MODEL", n.provider))
 	}
 	if i := r.index(n); i >= 0 {
 		n.model = r.Config.Models[i].Model
@@ -151,11 +151,10 @@ func (r *resolver) unknownProvider(provider string) error {
 	for _, p := range presets {
 		known = append(known, p.Name)
 	}
-	advice := "give its address: base_url in config.toml, base=URL to suna provider add, or SUNA_BASE_URL"
 	if nearest := config.Nearest(provider, known); nearest != "" {
-		advice = "did you mean " + nearest + "? If not, " + advice
+		return mistake(i18n.English("unknown provider %q; did you mean %s? If not, give its address as base_url, base=URL or SUNA_BASE_URL", provider, nearest))
 	}
-	return &config.Error{Err: fmt.Errorf("unknown provider %q; %s", provider, advice)}
+	return mistake(i18n.English("unknown provider %q; give its address as base_url, base=URL or SUNA_BASE_URL", provider))
 }
 
 // index returns the place of a model in the settings, or -1. Letter case counts

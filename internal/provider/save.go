@@ -3,11 +3,11 @@ package provider
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 )
 
 // edit changes the settings file. The function sees the settings as the file has
@@ -81,7 +81,7 @@ func (r *resolver) replace(ref string, spec Spec) (name, Spec, error) {
 		return old, spec, err
 	}
 	if old != spec.name() && r.index(spec.name()) >= 0 {
-		return old, spec, &config.Error{Err: fmt.Errorf("%s is saved already; remove it first", spec.name())}
+		return old, spec, mistake(i18n.English("%s is saved already; remove it first", spec.name()))
 	}
 	m := &r.Config.Models[r.index(old)]
 	*m = config.Model{Provider: m.Provider, Model: m.Model, Protocol: m.Protocol, BaseURL: m.BaseURL}
@@ -101,14 +101,13 @@ func (r *resolver) checkKeyStays(c Choice, newKey string, old name) error {
 	others := slices.ContainsFunc(r.Config.Models, func(m config.Model) bool {
 		return m.Provider == c.Provider && m.Ref() != old.String()
 	})
-	advice := "add this model under another provider name, as in NAME/" + c.Name
-	if !others && r.index(old) >= 0 && old.provider == c.Provider {
-		if newKey != "" {
-			return nil
-		}
-		advice = "give the key for " + hostOf(c.BaseURL) + " too"
+	switch {
+	case others || r.index(old) < 0 || old.provider != c.Provider:
+		return mistake(i18n.English("the saved key of %s is for %s; add this model under another provider name, as in NAME/%s", c.Provider, host, c.Name))
+	case newKey == "":
+		return mistake(i18n.English("the saved key of %s is for %s; give the key for %s too", c.Provider, host, hostOf(c.BaseURL)))
 	}
-	return &config.Error{Err: fmt.Errorf("the saved key of %s is for %s; %s", c.Provider, host, advice)}
+	return nil
 }
 
 // put writes a model in the place of old, or else after the others.
@@ -172,7 +171,7 @@ func (s Source) Remove(ref string) error {
 func (r *resolver) saved(ref string) (name, error) {
 	n, err := r.lookUp(ref)
 	if err != nil || ref == "" || r.index(n) < 0 {
-		return n, &config.Error{Err: fmt.Errorf("%q is not a model in %s; see suna provider list", ref, r.Config.Path)}
+		return n, mistake(i18n.English("%q is not a model in %s; see suna provider list", ref, r.Config.Path))
 	}
 	return n, nil
 }

@@ -1,11 +1,11 @@
 package provider
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -28,7 +28,18 @@ func (s Source) Window(ctx context.Context, m llm.Model) int {
 	if m.ContextWindow > 0 {
 		return m.ContextWindow
 	}
-	return cmp.Or(s.Describe(ctx, m).ContextWindow, DefaultWindow)
+	l := s.report(ctx, m)
+	// Ollama drops what does not fit without a word, so guessing will not do. The
+	// wait is one that the first request would have anyway.
+	if l.unloaded == "ollama" {
+		loading, cancel := context.WithTimeout(ctx, 5*time.Minute)
+		defer cancel()
+		body, _ := json.Marshal(map[string]string{"model": m.Name})
+		if s.call(loading, m, "/api/generate", body, &struct{}{}) == nil {
+			l = s.report(ctx, m)
+		}
+	}
+	return cmp.Or(l.window(), DefaultWindow)
 }
 
 // reports holds what servers have said of their models, by reportKey.
@@ -47,13 +58,17 @@ func (s Source) Describe(ctx context.Context, m llm.Model) llm.Model {
 	if _, ok := catalogue.Find(presetAt(m.BaseURL).vendor, m.Name); ok {
 		return m
 	}
+	return s.report(ctx, m).fill(m)
+}
+
+func (s Source) report(ctx context.Context, m llm.Model) listing {
 	if kept, ok := reports.Load(reportKey(m)); ok && time.Now().Before(kept.(report).until) {
-		return kept.(report).fill(m)
+		return kept.(report).listing
 	}
 	asking, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	l, settled := s.ask(asking, m)
-	if settled && !errors.Is(ctx.Err(), context.Canceled) {
+	l := s.ask(asking, m)
+	if l.unloaded == "" && !errors.Is(ctx.Err(), context.Canceled) {
 		keep := 24 * time.Hour
 		// A server on this machine is soon restarted with another window.
 		if l.window() == 0 || config.IsLoopback(hostOf(m.BaseURL)) {
@@ -61,37 +76,41 @@ func (s Source) Describe(ctx context.Context, m llm.Model) llm.Model {
 		}
 		reports.Store(reportKey(m), report{l, time.Now().Add(keep)})
 	}
-	return l.fill(m)
+	return l
 }
 
-// ask returns what a server says of a model. The answer is not settled while a
-// local server has yet to load the model, which decides its window.
-func (s Source) ask(ctx context.Context, m llm.Model) (l listing, settled bool) {
+// ask returns what a server says of a model.
+func (s Source) ask(ctx context.Context, m llm.Model) (l listing) {
 	if m.Protocol == llm.Anthropic && s.get(ctx, m, modelsPath(m)+"/"+m.Name, &l) == nil && l.window() > 0 {
-		return l, true
+		return l
 	}
 	all, _ := s.listings(ctx, m)
 	if l = find(all, m.Name); len(all) == 1 && all[0].Meta.Context > 0 {
 		l = all[0] // llama.cpp serves its one model under any name
 	}
-	var native struct{ Models []listing }
-	switch server := presetNamed(m.Provider).Name; {
+	// These two list the window that a model was trained for, if any. The one in
+	// use is in their own APIs, once the model is loaded.
+	var server, path string
+	switch named := presetNamed(m.Provider).Name; {
 	case l.window() > 0:
-		return l, true
-	case server == "ollama" || l.OwnedBy == "library":
-		// Ollama's list and /api/show give the trained window, not the one in use.
-		err := s.get(ctx, m, "/api/ps", &native)
-		l = find(native.Models, m.Name)
-		return l, err != nil || l.window() > 0
-	case server == "lmstudio" || l.OwnedBy == "organization_owner":
-		err := s.get(ctx, m, "/api/v1/models", &native)
-		l = find(native.Models, m.Name)
-		if l.MaxContextLength = 0; len(l.Instances) > 0 {
-			l.ContextLength = l.Instances[0].Config.ContextLength
-		}
-		return l, err != nil || l.window() > 0
+		return l
+	case named == "ollama" || l.OwnedBy == "library":
+		server, path = "ollama", "/api/ps"
+	case named == "lmstudio" || l.OwnedBy == "organization_owner":
+		server, path = "lmstudio", "/api/v1/models"
 	}
-	return l, true
+	var native struct{ Models []listing }
+	if server == "" || s.get(ctx, m, path, &native) != nil {
+		return l
+	}
+	l = find(native.Models, m.Name)
+	if l.MaxContextLength = 0; len(l.Instances) > 0 {
+		l.ContextLength = l.Instances[0].Config.ContextLength
+	}
+	if l.window() == 0 {
+		l.unloaded = server
+	}
+	return l
 }
 
 // A listing is a model as any of the servers describes it.
@@ -126,6 +145,8 @@ type listing struct {
 			Types struct{ Adaptive, Enabled support } `json:"types"`
 		} `json:"thinking"`
 	} `json:"capabilities"`
+
+	unloaded string // the kind of server, if it has yet to load the model
 }
 
 type support struct{ Supported bool }
@@ -187,39 +208,6 @@ func (s Source) ServerModels(ctx context.Context, spec Spec) ([]llm.Model, error
 	return models, nil
 }
 
-// An Offer is a preset as it stands for one caller.
-type Offer struct {
-	Preset
-	// Ready says that the caller has its key, or that its local server answers.
-	Ready bool
-}
-
-// Offers returns every provider that Suna knows.
-func (s Source) Offers(ctx context.Context) ([]Offer, error) {
-	r, err := s.resolver()
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
-	defer cancel()
-	offers := make([]Offer, len(presets))
-	var probes sync.WaitGroup
-	for i, p := range presets {
-		c, err := r.choose(name{p.Name, p.Model}.spec())
-		offers[i] = Offer{p, err == nil && c.APIKey != ""}
-		if err == nil && p.selfHosted() {
-			probes.Go(func() {
-				all, _ := s.listings(ctx, c.Model)
-				if offers[i].Ready = len(all) > 0; offers[i].Ready {
-					offers[i].Model, offers[i].BaseURL = all[0].ID, c.BaseURL
-				}
-			})
-		}
-	}
-	probes.Wait()
-	return offers, nil
-}
-
 func modelsPath(m llm.Model) string {
 	base, _ := splitEndpoint(m.BaseURL)
 	if m.Protocol == llm.Anthropic {
@@ -236,6 +224,11 @@ func (s Source) listings(ctx context.Context, m llm.Model) ([]listing, error) {
 
 // get reads JSON from a path on a model's server.
 func (s Source) get(ctx context.Context, m llm.Model, path string, into any) error {
+	return s.call(ctx, m, path, nil, into)
+}
+
+// call is get, or with a body, a POST.
+func (s Source) call(ctx context.Context, m llm.Model, path string, body []byte, into any) error {
 	u, err := url.Parse(m.BaseURL)
 	if err != nil {
 		return err
@@ -251,7 +244,12 @@ func (s Source) get(ctx context.Context, m llm.Model, path string, into any) err
 	} else if m.APIKey != "" {
 		header.Set("Authorization", "Bearer "+m.APIKey)
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	method := http.MethodGet
+	if body != nil {
+		method = http.MethodPost
+		header.Set("Content-Type", "application/json")
+	}
+	req, err := http.NewRequestWithContext(ctx, method, u.String(), bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -262,7 +260,7 @@ func (s Source) get(ctx context.Context, m llm.Model, path string, into any) err
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return fmt.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+		return errors.New(i18n.English("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)))
 	}
 	const mostBytes = 16 << 20
 	err = json.NewDecoder(io.LimitReader(resp.Body, mostBytes)).Decode(into)

@@ -70,19 +70,22 @@ func TestServersReportTheirLimits(t *testing.T) {
 	}
 }
 
-func TestWindowIsAskedForUntilTheModelIsLoaded(t *testing.T) {
-	var asked atomic.Int32
+func TestWindowHasOllamaLoadTheModel(t *testing.T) {
+	var loads, asks atomic.Int32
 	base := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/api/ps" && asked.Add(1) > 1 {
+		if body, _ := io.ReadAll(r.Body); r.URL.Path == "/api/generate" && string(body) == `{"model":"m"}` {
+			loads.Add(1)
+		}
+		if r.URL.Path == "/api/ps" && asks.Add(1) > 0 && loads.Load() > 0 {
 			_, _ = io.WriteString(w, `{"models":[{"name":"m","context_length":4096}]}`)
 		} else {
 			_, _ = io.WriteString(w, `{"models":[]}`)
 		}
 	}))
 	s, m := source(t, "", "", ""), llm.Model{Provider: "ollama", Name: "m", BaseURL: base + "/v1"}
-	got := []int{s.Window(t.Context(), m), s.Window(t.Context(), m), s.Window(t.Context(), m)}
-	if !slices.Equal(got, []int{DefaultWindow, 4096, 4096}) || asked.Load() != 2 {
-		t.Errorf("got %v after %d requests", got, asked.Load())
+	got := []int{s.Window(t.Context(), m), s.Window(t.Context(), m)}
+	if !slices.Equal(got, []int{4096, 4096}) || asks.Load() != 2 {
+		t.Errorf("got %v after %d requests", got, asks.Load())
 	}
 }
 
