@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"time"
 
 	"suna/internal/agent"
 	"suna/internal/config"
@@ -19,9 +18,6 @@ import (
 	"suna/internal/sandbox/local"
 	"suna/internal/session"
 )
-
-// windowLookup bounds the wait for a server to report its context window.
-const windowLookup = 3 * time.Second
 
 // kit puts together what a run needs.
 func (s *setup) kit() (*session.Kit, error) {
@@ -38,13 +34,9 @@ func (s *setup) kit() (*session.Kit, error) {
 		Role:     s.role,
 		Site:     site,
 		Model: session.Model{
-			Model: model,
-			Open:  func() llm.Client { return source.Open(model) },
-			Window: sync.OnceValue(func() int {
-				ctx, cancel := context.WithTimeout(context.Background(), windowLookup)
-				defer cancel()
-				return source.Window(ctx, model)
-			}),
+			Model:  model,
+			Open:   func() llm.Client { return source.Open(model) },
+			Window: sync.OnceValue(func() int { return source.Window(context.Background(), model) }),
 		},
 		Guard:    (&guards{setup: s}).get,
 		Remember: func(rules ...config.Rule) error { return config.Allow(s.configPath(), rules...) },

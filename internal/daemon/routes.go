@@ -34,6 +34,15 @@ var routes = sync.OnceValue(func() map[string]func(context.Context, *caller, str
 		handle(protocol.Files, (*caller).files),
 
 		handle(protocol.Preview, (*caller).overview),
+		handle(protocol.SetConfig, (*caller).setConfig),
+		handle(protocol.Doctor, (*caller).doctor),
+		handle(protocol.Models, withModels(listModels)),
+		handle(protocol.Presets, withModels(listPresets)),
+		handle(protocol.ServerModels, withModels(serverModels)),
+		handle(protocol.VerifyModel, withModels(verifyModel)),
+		handle(protocol.AddModel, withModels(addModel)),
+		handle(protocol.DefaultModel, withModels(defaultModel)),
+		handle(protocol.RemoveModel, withModels(removeModel)),
 	} {
 		byMethod[r.method] = r.serve
 	}

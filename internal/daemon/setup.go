@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"suna/internal/agent"
@@ -37,7 +36,10 @@ func (c *caller) configPath() string { return cmp.Or(c.Config, c.folder.Config()
 // loadConfig reads the file on every request, so hand edits need no restart.
 func (c *caller) loadConfig() (*config.Config, error) {
 	cfg, err := config.Load(c.configPath())
-	return cfg, protocol.Usage(err)
+	if err != nil {
+		return nil, err
+	}
+	return cfg.ExpandHome(c.Env), nil
 }
 
 func (c *caller) source(cfg *config.Config) provider.Source {
@@ -149,10 +151,7 @@ func (c *caller) check(changes protocol.Settings) (protocol.Settings, error) {
 
 // directory resolves a path that the caller typed, which must name a folder.
 func (c *caller) directory(path string) (string, error) {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/"); ok {
-		path = filepath.Join(c.Env.Home(), rest)
-	}
-	if !filepath.IsAbs(path) {
+	if path = c.Env.ExpandHome(path); !filepath.IsAbs(path) {
 		path = filepath.Join(c.Dir, path)
 	}
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {

@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"suna/internal/config"
+	"suna/internal/plain"
+	"suna/internal/protocol"
+	"suna/internal/provider"
+)
+
+const specHelp = `
+  model=PROVIDER/MODEL   or the same without model=; a known provider alone means its usual model
+  base=URL               the server, unless Suna knows the provider
+  key=KEY                with key=- it is read from standard input, out of your shell's history
+  protocol=NAME          openai_chat, openai_responses or anthropic
+  context_window=N  max_output_tokens=N  strengths=A,B  api_key_env=VARIABLE`
+
+func (a *app) providerCommand() *cobra.Command {
+	var activate bool
+	add := &cobra.Command{
+		Use:     "add PROVIDER/MODEL [base=URL] [key=KEY] [protocol=NAME]",
+		Short:   "Save a model and its key",
+		Long:    "Save a model in config.toml and its key in credentials.toml.\n" + specHelp,
+		Example: "  suna provider add deepseek key=-\n  suna provider add ollama/qwen3\n  suna provider add work/gpt-5 base=https://llm.example.com/v1 key=-",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.addModel(cmd, args, activate) },
+	}
+	add.Flags().BoolVar(&activate, "default", false, "make it the default model")
+	cmd := &cobra.Command{Use: "provider", Short: "List, test and save models", Args: cobra.NoArgs, RunE: a.listModels}
+	cmd.AddCommand(add,
+		&cobra.Command{Use: "list", Short: "List the models that are saved or have a key", Args: cobra.NoArgs, RunE: a.listModels},
+		&cobra.Command{
+			Use:   "verify [PROVIDER/MODEL] [base=URL] [key=KEY] [protocol=NAME]",
+			Short: "Send a model one small request, saving nothing",
+			Long:  "Send a model one small request, saving nothing. What you leave out is as for the default model.\n" + specHelp,
+			RunE:  a.verifyModel,
+		},
+		&cobra.Command{Use: "default REF", Short: "Choose the model for new sessions", Args: cobra.ExactArgs(1), RunE: a.defaultModel},
+		&cobra.Command{Use: "remove REF", Short: "Remove a saved model, and its key if no other needs it", Args: cobra.ExactArgs(1), RunE: a.removeModel},
+	)
+	return cmd
+}
+
+func (a *app) listModels(cmd *cobra.Command, _ []string) error {
+	models, err := protocol.Models.Call(cmd.Context(), a, protocol.None{})
+	if err != nil {
+		return err
+	}
+	return a.report(models, func(w io.Writer) {
+		if len(models) == 0 {
+			fmt.Fprintln(w, a.lang().Translate(provider.ErrNoModel.Error()))
+			return
+		}
+		fmt.Fprintln(w, "  MODEL\tPROTOCOL\tWINDOW\tKEY\tSERVER")
+		for _, m := range models {
+			mark, window := " ", "-"
+			if m.Active {
+				mark = "*"
+			}
+			if m.ContextWindow > 0 {
+				window = strconv.Itoa(m.ContextWindow)
+			}
+			fmt.Fprintf(w, "%s %s\t%s\t%s\t%s\t%s\n", mark, plain.Line(m.Ref), m.Protocol, window, plain.Line(cmp.Or(m.KeyFrom, "-")), plain.Line(m.BaseURL))
+		}
+	})
+}
+
+func (a *app) verifyModel(cmd *cobra.Command, args []string) error {
+	spec, err := a.parseSpec(args)
+	if err != nil {
+		return err
+	}
+	v, err := protocol.VerifyModel.Call(cmd.Context(), a, spec)
+	if err != nil {
+		return err
+	}
+	return a.report(v, func(w io.Writer) {
+		fmt.Fprintln(w, a.lang().T("%s works: it answered in %d ms over %s.", plain.Line(v.Model.Ref()), v.Millis, v.Model.Protocol))
+		if v.Model.ContextWindow > 0 {
+			fmt.Fprintln(w, a.lang().T("Its context window is %d tokens.", v.Model.ContextWindow))
+		}
+	})
+}
+
+func (a *app) addModel(cmd *cobra.Command, args []string, activate bool) error {
+	spec, err := a.parseSpec(args)
+	if err != nil {
+		return err
+	}
+	m, err := protocol.AddModel.Call(cmd.Context(), a, protocol.AddModelParams{ModelSpec: spec, Activate: activate})
+	if err != nil {
+		return err
+	}
+	return a.report(m, func(w io.Writer) {
+		fmt.Fprintln(w, a.lang().T("Saved %s. Test it with `suna provider verify %s`.", plain.Line(m.Ref), plain.Line(m.Ref)))
+		if m.Active {
+			a.printDefault(w, m)
+		}
+	})
+}
+
+func (a *app) defaultModel(cmd *cobra.Command, args []string) error {
+	m, err := protocol.DefaultModel.Call(cmd.Context(), a, protocol.ModelRef{Ref: args[0]})
+	if err != nil {
+		return err
+	}
+	return a.report(m, func(w io.Writer) { a.printDefault(w, m) })
+}
+
+func (a *app) printDefault(w io.Writer, m protocol.ModelInfo) {
+	fmt.Fprintln(w, a.lang().T("New sessions use %s.", plain.Line(m.Ref)))
+	if other := strings.TrimSpace(a.env.Get("SUNA_MODEL")); other != "" && other != m.Ref {
+		fmt.Fprintln(w, a.lang().T("In this shell, SUNA_MODEL overrides that."))
+	}
+}
+
+func (a *app) removeModel(cmd *cobra.Command, args []string) error {
+	ref := protocol.ModelRef{Ref: args[0]}
+	if _, err := protocol.RemoveModel.Call(cmd.Context(), a, ref); err != nil {
+		return err
+	}
+	return a.report(ref, func(w io.Writer) { fmt.Fprintln(w, a.lang().T("Removed the model %s.", plain.Line(ref.Ref))) })
+}
+
+// parseSpec reads NAME=VALUE arguments. Its errors never repeat one, since a key
+// may have been put in the wrong place.
+func (a *app) parseSpec(args []string) (spec protocol.ModelSpec, err error) {
+	for i, arg := range args {
+		name, value, named := strings.Cut(arg, "=")
+		if !named && i == 0 {
+			name, value = "model", arg
+		}
+		switch name = strings.ReplaceAll(strings.ToLower(name), "-", "_"); name {
+		case "model":
+			spec.Model.Model = value
+		case "provider":
+			spec.Provider = value
+		case "base", "base_url":
+			spec.BaseURL = value
+		case "key", "api_key":
+			if spec.Key = value; value == "-" {
+				spec.Key, err = a.readKey()
+			}
+		case "protocol":
+			spec.Protocol = value
+		case "api_key_env":
+			spec.APIKeyEnv = value
+		case "context_window":
+			spec.ContextWindow, err = provider.ParseTokens(value)
+		case "max_output_tokens":
+			spec.MaxOutputTokens, err = provider.ParseTokens(value)
+		case "strengths":
+			spec.Strengths = strings.Split(value, ",")
+		default:
+			return spec, protocol.Usage(fmt.Errorf("argument %d is not one of these:%s", i+1, specHelp))
+		}
+		if err != nil {
+			return spec, &config.Error{Key: name, Err: err}
+		}
+	}
+	spec.Model.Model = cmp.Or(spec.Model.Model, a.settings.Model)
+	return spec, nil
+}
+
+func (a *app) readKey() (string, error) {
+	var key []byte
+	var err error
+	if stdin := int(os.Stdin.Fd()); term.IsTerminal(stdin) {
+		fmt.Fprint(os.Stderr, a.lang().T("API key (not shown): "))
+		key, err = term.ReadPassword(stdin)
+		fmt.Fprintln(os.Stderr)
+	} else {
+		key, err = io.ReadAll(io.LimitReader(os.Stdin, config.MaxFileSize))
+	}
+	if err == nil && strings.TrimSpace(config.Text(key)) == "" {
+		err = errors.New("standard input is empty")
+	}
+	return config.Text(key), err
+}
