@@ -100,7 +100,11 @@ func (e *Editor) cut(start, end int) { e.text = e.text[:start] + e.text[end:] }
 // cutLines deletes the lines of an item, with the comment at their end.
 func (e *Editor) cutLines(it *item) {
 	start, end := e.lineStart(it.start), e.lineEnd(it.end)
-	if it.isHeader() && e.blankAbove(start) && isBlank(e.text[end:e.lineEnd(end)]) {
+	// The blank line that set it apart goes too.
+	switch blankBelow := isBlank(e.text[end:e.lineEnd(end)]); {
+	case blankBelow && start == 0:
+		end = e.lineEnd(end)
+	case blankBelow && it.isHeader() && e.blankAbove(start):
 		start = e.lineStart(start - 1)
 	}
 	e.cut(start, end)
