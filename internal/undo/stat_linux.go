@@ -1,0 +1,11 @@
+package undo
+
+import (
+	"io/fs"
+	"syscall"
+)
+
+func identity(info fs.FileInfo) (changed int64, inode uint64, shared bool) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return stat.Ctim.Nano(), stat.Ino, stat.Nlink > 1
+}
