@@ -12,6 +12,7 @@ import (
 	"suna/internal/protocol"
 	"suna/internal/session"
 	"suna/internal/store"
+	"suna/internal/undo"
 	"suna/internal/version"
 )
 
@@ -23,6 +24,7 @@ type Daemon struct {
 	folder config.Folder
 	store  *store.Store
 	hub    *session.Hub
+	undo   *undo.Store
 	stop   context.CancelFunc
 
 	mu      sync.Mutex
@@ -34,6 +36,7 @@ type Daemon struct {
 func newDaemon(folder config.Folder, db *store.DB, stop context.CancelFunc) *Daemon {
 	d := &Daemon{folder: folder, store: db.For(store.Local), stop: stop, idle: time.AfterFunc(idleExit, stop)}
 	d.hub = session.NewHub(d.store, d.busy)
+	d.undo = undo.New(string(folder), undo.DefaultLimits())
 	return d
 }
 

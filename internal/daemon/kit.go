@@ -57,6 +57,7 @@ func (s *setup) kit() (*session.Kit, error) {
 func (s *setup) features() []func(context.Context, *session.Run) (session.Feature, error) {
 	return []func(context.Context, *session.Run) (session.Feature, error){
 		s.ownInstructions,
+		s.recordChanges,
 	}
 }
 

@@ -29,6 +29,8 @@ var routes = sync.OnceValue(func() map[string]func(context.Context, *caller, str
 		handle(protocol.Fork, (*caller).fork),
 		handle(protocol.SetGoal, (*caller).setGoal),
 		handle(protocol.Breakdown, (*caller).breakdown),
+		handle(protocol.Restore, (*caller).restore),
+		handle(protocol.Diff, (*caller).diff),
 
 		handle(protocol.Prompts, (*caller).prompts),
 		handle(protocol.Files, (*caller).files),

@@ -109,7 +109,10 @@ func (c *caller) export(_ context.Context, p protocol.ExportParams) (protocol.Do
 
 func (c *caller) delete(_ context.Context, p protocol.SessionID) (protocol.SessionID, error) {
 	return with(c, p.Session, func(s *session.Session) (protocol.SessionID, error) {
-		return protocol.SessionID{Session: s.ID()}, s.Delete()
+		if err := s.Delete(); err != nil {
+			return protocol.SessionID{}, err
+		}
+		return protocol.SessionID{Session: s.ID()}, c.undo.Forget(s.ID())
 	})
 }
 

@@ -31,6 +31,7 @@ type Event struct {
 	Goal       *Goal       `json:"goal,omitempty"`
 	Subtask    *Subtask    `json:"subtask,omitempty"`
 	End        *RunEnd     `json:"end,omitempty"`
+	Note       *Note       `json:"note,omitempty"`
 	Retry      *llm.Retry  `json:"retry,omitempty"`
 	Text       string      `json:"text,omitempty"`
 	CallID     string      `json:"call_id,omitempty"`
@@ -58,7 +59,7 @@ const (
 	Rewound         Type = "rewind"      // Ref of the first run_start that the model no longer sees
 	GoalChanged     Type = "goal"        // Goal
 	Delegated       Type = "subtask"     // Subtask, started by the call CallID
-	Notice          Type = "notice"      // Text for the user
+	Notice          Type = "notice"      // Text for the user, and maybe a Note for the next message
 	RunEnded        Type = "run_end"     // End
 )
 

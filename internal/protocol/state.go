@@ -123,7 +123,7 @@ func Unrewound(entries []Event) []Event {
 	for _, e := range entries {
 		if e.Type == Rewound {
 			kept = slices.DeleteFunc(kept, func(old Event) bool {
-				return old.Seq >= e.Ref && old.Type != SettingsChanged && old.Type != PrefixFrozen
+				return old.Seq >= e.Ref && old.Type != SettingsChanged && old.Type != PrefixFrozen && old.Note == nil
 			})
 		}
 		kept = append(kept, e)

@@ -144,7 +144,7 @@ func (s *Session) deliver(seq int64, in *protocol.Input, entries []protocol.Even
 	if s.queuedLocked(seq) < 0 {
 		return nil // withdrawn meanwhile
 	}
-	in.Notes = s.history.News(in.Notes)
+	in.Notes = append(s.history.News(in.Notes), s.history.untold...)
 	return s.appendLocked(entries...)
 }
 

@@ -21,6 +21,7 @@ type history struct {
 	grants   []config.Rule
 	reached  []tool.Effect                 // connections that were let through
 	judged   map[string]*protocol.ToolCall // open calls, which may have started
+	untold   []protocol.Note               // of the notices since the last message
 	subtasks map[string]string             // the session of each named sub-agent
 
 	// Of the latest run.
@@ -62,7 +63,14 @@ func (h *history) apply(e protocol.Event) {
 	case protocol.RunStarted:
 		h.end, h.cutOff, h.changes = protocol.RunEnd{Status: protocol.Done, Cost: new(0.0)}, false, nil
 		h.distinct = map[uint64]bool{}
+	case protocol.Notice:
+		if e.Note != nil {
+			h.untold = append(h.untold, *e.Note)
+		}
 	case protocol.UserMessage:
+		if e.Ref != 0 {
+			h.untold = nil // only a message that was queued carries them
+		}
 		if !e.Input.Auto {
 			h.lastTask = &protocol.Input{Text: e.Input.Text, Attachments: e.Input.Attachments, Piped: e.Input.Piped}
 		}

@@ -26,7 +26,8 @@ func (s *Session) Turns() ([]protocol.Turn, error) {
 	return turns, err
 }
 
-func (s *Session) checkTurn(seq int64) error {
+// CheckTurn fails unless seq is one of Turns.
+func (s *Session) CheckTurn(seq int64) error {
 	turns, err := s.Turns()
 	if err == nil && !slices.ContainsFunc(turns, func(t protocol.Turn) bool { return t.Seq == seq }) {
 		return errNoTurn(seq)
@@ -36,7 +37,7 @@ func (s *Session) checkTurn(seq int64) error {
 
 // Rewind takes a turn and all later ones out of what the model sees. The log keeps them.
 func (s *Session) Rewind(turn int64) error {
-	if err := s.checkTurn(turn); err != nil {
+	if err := s.CheckTurn(turn); err != nil {
 		return err
 	}
 	return s.WhileIdle(func() error { return s.appendLocked(protocol.Event{Type: protocol.Rewound, Ref: turn}) })
@@ -50,7 +51,7 @@ func (s *Session) Fork(turn int64) (protocol.State, error) {
 	}
 	if turn == 0 {
 		turn = state.Seq + 1
-	} else if err := s.checkTurn(turn); err != nil {
+	} else if err := s.CheckTurn(turn); err != nil {
 		return state, err
 	}
 	entries, err := s.Entries()

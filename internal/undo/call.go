@@ -2,6 +2,7 @@ package undo
 
 import (
 	"encoding/json"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -101,9 +102,18 @@ func readChanges(tx *transaction, turn int64) (all []change) {
 	return all
 }
 
-// Recover records the changes of calls that a crash cut short. It also happens
-// when a folder is next used, but the sooner, the less there is to tell apart.
-func (s *Store) Recover() error {
+// Recover records, in the background, the changes of calls that a crash cut short.
+// That also happens when a folder is next used, but the sooner it does, the less
+// there is to tell apart.
+func (s *Store) Recover() {
+	s.work.Go(func() {
+		if err := s.settleAll(); err != nil {
+			slog.Error("cannot record the changes of an interrupted run", "error", err)
+		}
+	})
+}
+
+func (s *Store) settleAll() error {
 	if !s.exists() {
 		return nil
 	}

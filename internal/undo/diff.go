@@ -29,10 +29,19 @@ type FileDiff struct {
 	Note    string `json:"note,omitempty"` // what lines cannot show, made by i18n.English
 }
 
+// Latest stands for the turn that an undo would take back.
+const Latest = -1
+
 // Diff returns what a turn changed, or with turn 0 the whole session. What has
 // been undone is left out.
 func (s *Store) Diff(session string, turn int64) ([]FileDiff, error) {
-	turns, err := s.turns(session, "?2 IN (0, number) ORDER BY moved, number", turn)
+	var turns []recorded
+	var err error
+	if turn == Latest {
+		turns, err = s.turns(session, latestDone)
+	} else {
+		turns, err = s.turns(session, "?2 IN (0, number) ORDER BY moved, number", turn)
+	}
 	net := map[string]change{}
 	for _, t := range turns {
 		for _, c := range t.changes {

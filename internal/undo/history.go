@@ -33,6 +33,9 @@ type Outcome struct {
 	Expired bool `json:"expired,omitempty"`
 }
 
+// Nothing is the outcome when there is nothing to do.
+func Nothing() Outcome { return Outcome{Turns: []int64{}, Files: []File{}, Left: []Left{}} }
+
 // A File is a path that is put back. That of a folder ends with a slash.
 type File struct {
 	Path   string `json:"path"`
@@ -79,7 +82,7 @@ func (s *Store) turns(session, condition string, args ...any) (all []recorded, e
 	if !s.exists() {
 		return nil, nil
 	}
-	if err := s.Recover(); err != nil {
+	if err := s.settleAll(); err != nil {
 		return nil, err
 	}
 	err = s.transact(func(tx *transaction) {
@@ -100,6 +103,8 @@ func (s *Store) turns(session, condition string, args ...any) (all []recorded, e
 // wrote leaves out a turn that had changed nothing when the process died.
 const wrote = `(expired OR coverage ->> 'partial' OR EXISTS (SELECT 1 FROM changes WHERE turn = turns.id AND author IN (0, 1, 3)))`
 
+const latestDone = "NOT undone ORDER BY moved DESC, number DESC LIMIT 1"
+
 // Restore undoes or redoes turns. No turn of the session may be going on.
 func (s *Store) Restore(session string, r Request) (Outcome, error) {
 	var turns []recorded
@@ -108,11 +113,11 @@ func (s *Store) Restore(session string, r Request) (Outcome, error) {
 	case r.Redo:
 		turns, err = s.turns(session, "undone AND moved = (SELECT max(moved) FROM turns WHERE session = ?1 AND undone) ORDER BY number")
 	case r.From == 0:
-		turns, err = s.turns(session, "NOT undone ORDER BY moved DESC, number DESC LIMIT 1")
+		turns, err = s.turns(session, latestDone)
 	default:
 		turns, err = s.turns(session, "NOT undone AND number >= ?2 ORDER BY moved DESC, number DESC", r.From)
 	}
-	out := Outcome{Turns: []int64{}, Files: []File{}, Left: []Left{}}
+	out := Nothing()
 	byRoot := map[string][]recorded{}
 	for _, t := range turns {
 		byRoot[t.root] = append(byRoot[t.root], t)

@@ -40,6 +40,7 @@ type journal struct {
 	named    int
 	coverage Coverage
 	listed   bool // coverage has its folders
+	asked    bool // NewlyPartial has answered
 }
 
 func (t *Turn) dropIfEmpty(tx *transaction) {

@@ -117,12 +117,19 @@ func (t *Turn) Covers(absolute string) bool {
 	return true
 }
 
-// Whole reports whether commands are covered, once a call has begun.
-func (t *Turn) Whole() bool {
+// NewlyPartial reports, once for a session, that its commands are not covered.
+// It is asked after Begin.
+func (t *Turn) NewlyPartial() (first bool) {
 	p := t.join()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.whole
+	if t.coverage.Partial && !t.asked {
+		t.asked = true
+		_ = t.store.transact(func(tx *transaction) {
+			tx.get(&first, "SELECT count(*) = 1 FROM turns WHERE session = ? AND root = ? AND coverage ->> 'partial'", t.session, t.root)
+		})
+	}
+	return first
 }
 
 // Writes is what a call may change.

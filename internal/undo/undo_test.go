@@ -177,10 +177,13 @@ func TestHugeFoldersAndHomeCoverDeclaredPaths(t *testing.T) {
 		}
 		turn := f.store.Start("s", 1, f.dir, home)
 		f.call(turn, "echo 1 > a; mkdir -p x/y; echo 1 > x/y/z", "a", "x/y/z")
-		if turn.Whole() || !turn.Covers(filepath.Join(f.dir, "b")) {
+		if turn.NewlyPartial() || !turn.Covers(filepath.Join(f.dir, "b")) {
 			t.Errorf("%s: wrong coverage", where)
 		}
 		f.call(turn, "echo 1 > b; echo 1 > c")
+		if !turn.NewlyPartial() || turn.NewlyPartial() {
+			t.Errorf("%s: the limit is not announced exactly once", where)
+		}
 		f.check(turn.Close())
 		if out := f.expect(undo, "restore a", "restore b", "delete x/", "delete x/y/", "delete x/y/z"); !out.Partial {
 			t.Errorf("%s: the outcome does not say that it is partial", where)
