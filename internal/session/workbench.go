@@ -47,6 +47,7 @@ func (s *Session) clearBench() {
 		return
 	}
 	bench.tools.Close()
+	bench.tools.RemoveSaved(bench.sandbox)
 	if err := bench.sandbox.Close(); err != nil {
 		slog.Warn("cannot close a sandbox", "session", s.id, "error", err)
 	}

@@ -45,3 +45,6 @@ func realPath(path string) (string, error) {
 		}
 	}
 }
+
+// openQuickly has no short cut to offer here.
+func openQuickly(string) fs.File { return nil }

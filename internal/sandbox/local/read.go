@@ -52,7 +52,7 @@ func (f files) plain(path string) bool {
 
 func (f files) Open(path string) (fs.File, error) {
 	if f.plain(path) {
-		if file, err := openRegular(path, os.O_RDONLY); err == nil {
+		if file := openQuickly(path); file != nil {
 			return file, nil
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"suna/internal/config"
 	"suna/internal/tool"
 )
 
@@ -110,6 +111,20 @@ func TestRedirects(t *testing.T) {
 	loop, _ := NewRequest("", serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) }), nil, "")
 	if _, err := client(new([]tool.Effect), nil).Do(t.Context(), loop); err == nil || !strings.Contains(err.Error(), "10 redirects") {
 		t.Error(err)
+	}
+}
+
+func TestProxy(t *testing.T) {
+	proxy := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "asked for ", r.URL) })
+	for address, private := range map[string]bool{"http://far.test/": false, "http://intranet/": true} {
+		var declared []tool.Effect
+		c := client(&declared, nil)
+		c.Proxy = config.Env{"HTTP_PROXY=" + proxy}.Proxy
+		c.Lookup = func(context.Context, string, string) ([]netip.Addr, error) { return nil, errors.New("no such host") }
+		request, _ := NewRequest("", address, nil, "")
+		if res, err := c.Do(t.Context(), request); err != nil || string(res.Body) != "asked for "+address || (declared != nil) != private {
+			t.Errorf("%s: %v, having declared %+v", address, err, declared)
+		}
 	}
 }
 
