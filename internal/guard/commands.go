@@ -13,7 +13,7 @@ import (
 
 // run judges every command of a script.
 func (j *judge) run(e tool.Effect) {
-	world := shell.World{Files: j.machine, Shell: j.info.Shell, Dir: j.setup.Dir, Home: filepath.ToSlash(j.info.Home)}
+	world := shell.World{Disk: j.machine, Shell: j.info.Shell, Dir: j.setup.Dir, Home: filepath.ToSlash(j.info.Home)}
 	if !j.info.Remote {
 		world.Getenv = j.setup.Env.Get
 	}
@@ -30,47 +30,50 @@ func (j *judge) run(e tool.Effect) {
 		onlyReads = onlyReads && c.Nature == shell.Reads
 		j.command(c, unsandboxed)
 	}
-	// A rule may also describe a pipeline, such as curl piped to a shell.
-	j.isBlockedAcross(e.Target, commands)
+	j.isBlocked(e.Target) // a rule may describe a pipeline, such as curl piped to a shell
 	j.readOnly = j.readOnly && onlyReads
 	if unsandboxed && onlyReads {
-		j.weigh(act{reason: i18n.English("runs %s", brief(e.Target)), risk: Medium, names: []string{e.Target}, unsandboxed: true})
+		j.weighReads(commands)
 	}
 }
 
-func (j *judge) isBlockedAcross(script string, commands []shell.Command) {
-	if len(commands) > 0 {
-		j.isBlocked(script)
+// weighReads asks about a script that only reads, but does so outside the sandbox.
+func (j *judge) weighReads(commands []shell.Command) {
+	// With no command there is nothing for a rule to match.
+	if commands = slices.DeleteFunc(commands, func(c shell.Command) bool { return c.Text == "" }); len(commands) == 0 {
+		j.weigh(act{reason: i18n.English("only reads"), risk: Medium, unsandboxed: true})
+	}
+	for _, c := range commands {
+		j.weigh(act{reason: i18n.English("runs %s", brief(c.Text)), risk: Medium, names: []string{c.Text}, vague: c.Vague, unsandboxed: true})
 	}
 }
 
 func (j *judge) command(c shell.Command, unsandboxed bool) {
-	if c.Nature == shell.Ruinous {
-		j.refuse(rankHard, High, c.Why)
-	}
-	blocked := len(j.blocked) > 0 && j.isBlocked(slices.Concat([]string{c.Text}, c.Aliases, c.URLs)...)
-	if !blocked && c.Nature != shell.Reads && c.Nature != shell.Ruinous {
-		a := act{reason: c.Why, risk: Medium, names: []string{c.Text}, unsandboxed: unsandboxed}
-		switch c.Nature {
-		case shell.Dangerous:
-			a.risk = High
-		case shell.Opaque:
-			// The hard rules and the workspace cannot be checked, so auto mode goes
-			// ahead only where the sandbox upholds them.
-			a.personal = j.setup.Mode != "auto" || !j.confined() || j.at.workspace != ""
-		default:
-			a.reason = cmp.Or(j.escape(c), c.Why, i18n.English("runs %s", brief(c.Text)))
-		}
-		j.weigh(a)
-	}
+	a := act{reason: c.Why, risk: Medium, names: []string{c.Text}, vague: c.Vague, unsandboxed: unsandboxed}
 	for _, f := range c.Files {
-		j.file(f, true)
+		if j.file(f, true) == High && a.risk != High {
+			a.risk, a.reason = High, cmp.Or(c.Why, j.describe(f.Use, f.Path))
+		}
 	}
+	switch {
+	case c.Nature == shell.Ruinous:
+		j.refuse(rankHard, High, c.Why)
+		return
+	case len(j.blocked) > 0 && c.Text != "" && j.isBlocked(slices.Concat([]string{c.Text}, c.Aliases, c.URLs)...), c.Nature == shell.Reads:
+		return
+	case c.Nature == shell.Dangerous:
+		a.risk = High
+	}
+	a.reason = cmp.Or(a.reason, j.escape(c), c.Unclear, i18n.English("runs %s", brief(c.Text)))
+	// The hard rules and the workspace cannot be checked for an unclear command, so
+	// auto mode goes ahead only where the sandbox upholds them.
+	a.personal = c.Unclear != "" && (j.setup.Mode != "auto" || !j.confined() || j.at.workspace != "")
+	j.weigh(a)
 }
 
 // confined reports whether commands run in a sandbox.
 func (j *judge) confined() bool {
-	return j.info.Policy != nil
+	return j.info.Policy != nil && !j.info.Unconfined
 }
 
 // escape returns why a command cannot work in this machine's sandbox, or "".

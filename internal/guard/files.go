@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"errors"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -8,6 +10,7 @@ import (
 
 	"suna/internal/guard/shell"
 	"suna/internal/i18n"
+	"suna/internal/sandbox"
 	"suna/internal/tool"
 )
 
@@ -18,7 +21,16 @@ type file struct {
 	byCommand bool
 }
 
-func (f file) changes() bool { return f.Use == shell.Write || f.Use == shell.Remove }
+// A fileKey holds all that the judgement of a file depends on.
+type fileKey struct {
+	path           string
+	use            shell.Use
+	tree, redirect bool
+}
+
+func (f file) changes() bool {
+	return f.Use == shell.Write || f.Use == shell.Remove || f.Use == shell.Empty
+}
 
 // is reports whether the path, as named or as resolved, passes a test.
 func (f file) is(test func(string) bool) bool {
@@ -38,9 +50,19 @@ func (j *judge) fileEffect(e tool.Effect) {
 	j.file(f, false)
 }
 
-// file judges one use of a path.
-func (j *judge) file(use shell.File, byCommand bool) {
-	f := file{File: use, byCommand: byCommand}
+// file judges one use of a path. It returns the risk that this adds to the command
+// that uses it.
+func (j *judge) file(use shell.File, byCommand bool) Risk {
+	key := fileKey{use.Path, use.Use, use.Tree, use.Redirect}
+	risk, done := j.judged[key]
+	if !done || !byCommand || use.Use == shell.Read && use.Tree {
+		risk = j.newFile(file{File: use, byCommand: byCommand})
+		j.judged[key] = risk
+	}
+	return risk
+}
+
+func (j *judge) newFile(f file) Risk {
 	if dir, base := path.Split(f.Path); f.Use == shell.Remove && base != "" && base != "." && base != ".." {
 		f.real = path.Join(resolve(j.machine, dir), base) // removing a link leaves its target alone
 	} else {
@@ -51,26 +73,26 @@ func (j *judge) file(use shell.File, byCommand bool) {
 
 	if why := j.hardRule(f); why != "" {
 		j.refuse(rankHard, High, why)
-		return
+		return High
 	}
 	if j.outsideWorkspace(f) {
 		j.refuse(rankWorkspace, Medium, i18n.English("%s is outside the workspace %s", f.real, j.at.workspace))
-		return
+		return Low
 	}
 	if j.isBlocked(f.Path, f.real, j.at.show(f.real)) {
-		return
+		return Low
 	}
 	if f.changes() {
-		j.change(f)
-	} else {
-		j.read(f)
+		return j.change(f)
 	}
+	j.read(f)
+	return Low
 }
 
 // hardRule returns why a use of a path is never allowed, or "".
 func (j *judge) hardRule(f file) string {
 	switch {
-	case f.Use == shell.Remove && f.Tree && f.is(j.at.vital):
+	case (f.Use == shell.Remove || f.Use == shell.Empty) && f.is(j.at.vital):
 		return i18n.English("would wipe %s, which is never allowed", f.real)
 	case f.changes() && f.is(isDisk):
 		return i18n.English("would wipe the disk %s, which is never allowed", f.real)
@@ -90,11 +112,15 @@ func (j *judge) outsideWorkspace(f file) bool {
 	if slices.ContainsFunc(at.shared, func(dir string) bool { return at.within(dir, f.real) }) {
 		return false
 	}
-	// Long output is saved in the session's own temporary folder, for the model to search.
-	if temp := filepath.ToSlash(j.info.Temp); strings.HasPrefix(path.Base(temp), "suna") && at.within(resolve(j.machine, temp), f.real) {
+	// Long output is saved in the temporary folder, for the model to search.
+	if dir, base := path.Split(f.real); strings.HasPrefix(base, "suna-output-") && !f.changes() && path.Clean(dir) == resolve(j.machine, j.info.Temp) {
 		return false
 	}
 	if f.Use == shell.Mention {
+		// Naming a compiler's headers or an interpreter is using the machine's software.
+		if sandbox.WithinAny([]string{"/usr", "/bin", "/lib", "/opt"}, f.real) {
+			return false
+		}
 		// An argument such as /api/users is not a file, and nothing could be made there.
 		_, err := j.machine.Lstat(path.Dir(f.real))
 		if _, missing := j.machine.Lstat(f.real); missing != nil && (err != nil || path.Dir(f.real) == "/") {
@@ -110,9 +136,9 @@ func (j *judge) read(f file) {
 		j.beyond.Read = append(j.beyond.Read, j.native(f.real))
 	}
 	switch {
-	case f.Use == shell.Mention && f.is(j.at.steers):
+	case f.Use == shell.Mention && f.is(j.at.steers) && (path.Ext(f.real) == ".toml" || path.Base(f.real) == ".mcp.json" || j.at.isConfig(f.real)):
 		j.needPerson(High, i18n.English("may change Suna's own settings in %s", shown), false)
-	case f.Use != shell.List && f.is(j.at.secret) && !j.isPlainFolder(f):
+	case f.Use != shell.List && f.is(j.at.secret) && !j.onlyLooksSecret(f):
 		j.needPerson(High, i18n.English("reads %s, which may hold secrets", shown), true)
 	case fenced:
 		j.needPerson(Medium, i18n.English("reads %s, which may hold secrets", shown), true)
@@ -124,11 +150,14 @@ func (j *judge) read(f file) {
 	}
 }
 
-// isPlainFolder tells a folder that merely has a secret's name, such as a Python
-// environment in .env, from a folder of keys.
-func (j *judge) isPlainFolder(f file) bool {
+// onlyLooksSecret reports whether what has a secret's name is a folder, such as a
+// Python environment in .env, or an argument such as api.key that names no file.
+func (j *judge) onlyLooksSecret(f file) bool {
+	if j.at.secret(f.real + "/file") { // it lies among keys
+		return false
+	}
 	info, err := j.machine.Stat(f.real)
-	return err == nil && info.IsDir() && !j.at.secret(f.real+"/file")
+	return err == nil && info.IsDir() || errors.Is(err, fs.ErrNotExist) && f.Use == shell.Mention
 }
 
 // secretBelow returns a secret file that reading a tree would show, or "". The
@@ -158,43 +187,54 @@ func (j *judge) secretBelow(f file) string {
 	return ""
 }
 
-func (j *judge) change(f file) {
+func (j *judge) change(f file) Risk {
 	shown, beyond := j.at.show(f.real), !j.info.Policy.CanWrite(f.real)
 	if beyond {
 		j.beyond.Write = append(j.beyond.Write, j.native(f.real))
 	}
-	if f.is(j.at.steers) || f.Tree && j.holdsSettings(f) {
+	if f.is(j.at.steers) || f.Use == shell.Remove && j.holdsSettings(f) {
 		j.needPerson(High, i18n.English("changes Suna's own settings in %s", shown), false)
-		return
+		return High
 	}
-	a := act{reason: i18n.English("writes %s", shown), risk: Medium, phrase: "write " + f.real, beyond: beyond}
-	if f.Use == shell.Remove {
-		a.reason, a.phrase = i18n.English("removes %s", shown), "remove "+f.real
+	a := act{reason: j.describe(f.Use, f.real), risk: Medium, phrase: "write " + f.real, beyond: beyond}
+	removes := f.Use != shell.Write
+	if removes {
+		a.phrase = "remove " + f.real
 	}
 	inGit := strings.Contains(j.at.fold(f.real)+"/", "/.git/")
 	undoable := !inGit && j.call.Undoable != nil && j.call.Undoable(j.native(f.real))
 	switch {
-	case f.Use == shell.Remove && f.Tree && (j.at.within(f.real, j.at.dir) || !j.at.within(j.at.dir, f.real) && beyond):
+	case removes && f.Tree && (j.at.within(f.real, j.at.dir) || beyond):
 		a.risk = High
 	case inGit, j.at.secret(f.real + "/file"), j.startsShells(f.real):
 		a.risk = High
-	case undoable && f.Use != shell.Remove:
+	case undoable && !removes:
 		a.risk = Low
 	}
 	switch {
 	case !f.byCommand:
-		a.names, a.undoable = []string{f.real, shown}, undoable && a.risk != High
-	case f.Redirect:
-		a.undoable = undoable && a.risk != High
-	case !beyond && a.risk != High:
-		return // part of its command, which is weighed as a whole
+		// A folder may hold what undo leaves out.
+		a.names, a.undoable = []string{f.real, shown}, undoable && a.risk != High && !(removes && f.Tree)
+	case !f.Redirect && !beyond:
+		return a.risk // it is part of its command, which is weighed as a whole
 	}
 	j.weigh(a)
+	return Low
+}
+
+func (j *judge) describe(use shell.Use, name string) string {
+	switch name = j.at.show(path.Clean(name)); use {
+	case shell.Remove:
+		return i18n.English("removes %s", name)
+	case shell.Empty:
+		return i18n.English("removes everything in %s", name)
+	}
+	return i18n.English("writes %s", name)
 }
 
 // holdsSettings reports whether a tree has any of Suna's settings in it.
 func (j *judge) holdsSettings(f file) bool {
-	return f.Use == shell.Remove && slices.ContainsFunc(j.at.settings, func(place string) bool {
+	return slices.ContainsFunc(j.at.settings, func(place string) bool {
 		if !j.at.within(f.real, place) {
 			return false
 		}

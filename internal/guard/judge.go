@@ -19,6 +19,7 @@ type judge struct {
 	call    Call
 	grants  []rule
 
+	judged   map[fileKey]Risk // since a loop uses the same files over and over
 	findings []finding
 	beyond   sandbox.Access
 	readOnly bool
@@ -55,9 +56,8 @@ type act struct {
 	// phrase names the act with its verb, as in "write /a/b", so that approving
 	// one use of a thing does not approve another.
 	phrase string
-	// pattern is the grant's, if that is not the exact phrase or first name.
-	pattern string
 
+	vague       bool // may do something else next time, so no grant can describe it
 	reads       bool // risky, though it changes nothing
 	undoable    bool // smart mode lets it through
 	personal    bool // neither a review nor auto mode may approve it
@@ -127,7 +127,7 @@ func (j *judge) weigh(a act) {
 	switch mode, allowed := j.setup.Mode, slices.IndexFunc(j.allowed, covers); {
 	case allowed >= 0:
 		f.reason = i18n.English("allowed by your rule: %s", cmp.Or(j.allowed[allowed].Reason, j.allowed[allowed].Pattern))
-	case slices.ContainsFunc(j.grants, covers):
+	case !a.vague && a.risk != High && slices.ContainsFunc(j.grants, covers):
 		f.reason = i18n.English("you allowed this for the session")
 	case mode == "readonly" && !a.reads:
 		f.decision, f.reason = Deny, i18n.English("not allowed in readonly mode: %s", a.reason)
@@ -140,12 +140,8 @@ func (j *judge) weigh(a act) {
 	default:
 		f.decision = Review
 	}
-	if a.risk != High {
-		pattern := a.pattern
-		if pattern == "" {
-			pattern = exactly(cmp.Or(a.phrase, cmp.Or(a.names...)))
-		}
-		f.grant = &config.Rule{Pattern: pattern, Tool: j.call.Tool, Unsandboxed: a.unsandboxed}
+	if name := cmp.Or(a.phrase, cmp.Or(a.names...)); a.risk != High && !a.vague && name != "" {
+		f.grant = &config.Rule{Pattern: exactly(name), Tool: j.call.Tool, Unsandboxed: a.unsandboxed}
 	}
 	j.findings = append(j.findings, f)
 }
@@ -170,6 +166,7 @@ func (j *judge) verdict() Verdict {
 		return v
 	}
 	v.Beyond = j.beyond
+	v.Beyond.Read, v.Beyond.Write = slices.Compact(j.beyond.Read), slices.Compact(j.beyond.Write)
 	if v.Decision == Allow {
 		return v
 	}

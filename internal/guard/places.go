@@ -18,6 +18,7 @@ type places struct {
 	home      string
 	workspace string
 
+	config   []string // the settings file
 	state    []string // the data folder and the daemon's socket
 	shared   []string // what tools may read of the data folder
 	settings []string // what steers Suna
@@ -54,7 +55,8 @@ func locate(m sandbox.Machine, setup Setup) places {
 		at.workspace = resolve(m, setup.Workspace)
 	}
 	at.settings = both(setup.ConfigFile, setup.Dir+"/.suna", setup.Dir+"/.mcp.json")
-	at.shared = both(setup.ConfigFile)
+	at.config = both(setup.ConfigFile)
+	at.shared = slices.Clone(at.config)
 	if f := setup.Folder; f != "" && !info.Remote {
 		at.state = both(string(f), filepath.Dir(f.Socket()), f.Credentials(), f.Database())
 		at.shared = append(at.shared, both(f.Shared()...)...)
@@ -91,6 +93,8 @@ func (at *places) steers(name string) bool {
 	name = at.fold(name)
 	return sandbox.WithinAny(at.settings, name) || strings.HasSuffix(name, "/.suna/hooks.toml")
 }
+
+func (at *places) isConfig(name string) bool { return slices.Contains(at.config, at.fold(name)) }
 
 // holds reports whether one of places lies at or below dir.
 func (at *places) holds(dir string, places []string) bool {

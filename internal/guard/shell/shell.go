@@ -3,11 +3,15 @@
 // and its files are all understood, and as a change otherwise.
 package shell
 
-import "suna/internal/sandbox"
+import (
+	"cmp"
+
+	"suna/internal/sandbox"
+)
 
 // A World is where a script would run. Paths use forward slashes.
 type World struct {
-	Files sandbox.Reader
+	Disk  sandbox.Reader
 	Shell string // as sandbox.Info names it
 	Dir   string
 	Home  string
@@ -17,20 +21,39 @@ type World struct {
 
 // A Command is one simple command of a script.
 type Command struct {
-	// Text is the command without its redirects, with what is known of its
-	// variables filled in. Rules are matched against it.
+	// Text is the command with its input but without its output redirects, and
+	// with the script's own variables filled in. Rules are matched against it.
 	Text string
-	// Aliases are other ways to spell it: as typed, and without its wrappers.
+	// Aliases are other ways to spell it: without quotes, and without wrappers.
 	Aliases []string
-	Nature  Nature
-	// Why explains a nature of Dangerous, Opaque or Ruinous.
+	// Vague marks a Text that could do something else another time, because the
+	// command takes arguments or input from other commands.
+	Vague bool
+
+	Nature Nature
+	// Why explains a nature of Dangerous or Ruinous.
 	Why string
+	// Unclear says why the command cannot be analysed, if it cannot.
+	Unclear string
 	// Escape says why the command cannot work inside a sandbox, if it cannot.
 	Escape string
 	// Online commands need the network.
 	Online bool
 	Files  []File
 	URLs   []string
+}
+
+func (c *Command) changes() { c.Nature = max(c.Nature, Changes) }
+
+func (c *Command) worsen(nature Nature, why string) {
+	if nature > c.Nature {
+		c.Nature, c.Why = nature, why
+	}
+}
+
+func (c *Command) unclear(why string) {
+	c.changes()
+	c.Vague, c.Unclear = true, cmp.Or(c.Unclear, why)
 }
 
 // Nature is the worst that a command may do.
@@ -41,7 +64,6 @@ const (
 	Reads     Nature = iota // changes nothing, redirects aside
 	Changes                 // may change something
 	Dangerous               // destroys what is hard to get back
-	Opaque                  // cannot be analysed
 	Ruinous                 // breaks a hard rule
 )
 
@@ -65,5 +87,6 @@ const (
 	Read               // sees its content
 	Write              // creates or changes it
 	Remove             // deletes it, or moves it away
+	Empty              // deletes everything in it
 	Mention            // names it to a program that might do any of these
 )

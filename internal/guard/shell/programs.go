@@ -1,0 +1,392 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"suna/internal/i18n"
+)
+
+// special judges the programs whose arguments getopt does not describe.
+func (r *run) special(name string, args []word) bool {
+	switch name {
+	case "echo":
+		if line := joinWords(args); !strings.HasPrefix(line.text, "-") && !strings.Contains(line.text, `\`) && line.known {
+			r.prints = line
+		}
+	case "printf":
+		// -v and %n set a variable, whose name may hold a subscript with a command in it.
+		if len(args) > 0 && (!args[0].known || strings.HasPrefix(args[0].text, "-v") || setsVariable(args)) {
+			r.unclear(i18n.English("uses shell syntax that cannot be analysed"))
+		}
+	case "test", "[":
+		r.testBuiltin(args)
+	case "find":
+		r.find(args)
+	case "sh", "bash", "dash", "ash", "ksh", "zsh", "fish":
+		r.shell(name, args)
+	case "busybox":
+		r.changes()
+		r.program(args)
+	case "dd":
+		r.dd(args)
+	case "suna":
+		r.suna(args)
+	case "tar":
+		if len(args) > 0 && args[0].exact() && !strings.HasPrefix(args[0].text, "-") { // as in tar tzf
+			args = slices.Concat([]word{known("-" + args[0].text)}, args[1:])
+		}
+		r.fromTable(name, args)
+	default:
+		if strings.HasPrefix(name, "mkfs.") {
+			r.fromTable("mkfs", args)
+			return true
+		}
+		if version, ok := strings.CutPrefix(name, "python3."); ok && known(version).isNumber() {
+			r.fromTable("python3", args)
+			return true
+		}
+		return false
+	}
+	return true
+}
+
+func setsVariable(args []word) bool {
+	format := args[0]
+	if format.text == "--" && len(args) > 1 {
+		format = args[1]
+	}
+	for _, verb := range strings.Split(format.text, "%")[1:] {
+		if strings.HasPrefix(strings.TrimLeft(verb, "0123456789.-+ #*'hjlLtz"), "n") {
+			return true
+		}
+	}
+	return !format.known
+}
+
+// testBuiltin refuses -v, which evaluates a subscript, and whatever could become it.
+func (r *run) testBuiltin(args []word) {
+	for i, w := range args {
+		couldAsk := w.text == "-v" || w.text == "-R" || w.mayBeFlag()
+		subscript := i+1 < len(args) && (!args[i+1].known || strings.Contains(args[i+1].text, "["))
+		if w.loose && !w.known || couldAsk && subscript {
+			r.unclear(i18n.English("uses shell syntax that cannot be analysed"))
+		}
+	}
+}
+
+// refine judges what the table cannot say of a program. It reports whether it has
+// dealt with the whole command.
+func (r *run) refine(name string, a *arguments) bool {
+	switch name {
+	case "env":
+		for len(a.rest) > 0 && strings.Contains(a.rest[0].text, "=") {
+			variable, value, _ := strings.Cut(a.rest[0].text, "=")
+			setting := a.rest[0]
+			if setting.text = value; setting.loose && !setting.known {
+				r.unclear(i18n.English("runs a program that is only known once it runs"))
+			}
+			r.setenv(variable, setting)
+			a.rest = a.rest[1:]
+		}
+		for _, script := range a.values("-S", "--split-string") {
+			r.nested(joinWords(slices.Concat([]word{script}, a.rest)), "sh", r.state)
+		}
+	case "sudo", "doas":
+		for len(a.rest) > 0 && strings.Contains(a.rest[0].text, "=") {
+			a.rest = a.rest[1:]
+		}
+	case "su", "flock":
+		for _, script := range a.values("-c", "--command") {
+			r.nested(script, "sh", r.state)
+		}
+	case "watch":
+		r.nested(joinWords(a.rest), "sh", r.state)
+		a.rest = nil
+	case "xargs":
+		r.xargs(a)
+	case "sed":
+		return r.sed(a)
+	case "awk", "gawk", "mawk":
+		r.awk(a)
+	case "grep", "egrep", "fgrep", "rg":
+		r.grep(name, a)
+		return true
+	case "cp", "mv", "ln", "install":
+		r.copy(name, a)
+		return true
+	case "date":
+		// Any other operand sets the clock.
+		if slices.ContainsFunc(a.operands, func(w word) bool { return !strings.HasPrefix(w.text, "+") }) {
+			r.changes()
+		}
+	case "tar":
+		// An archive named host:file is fetched by running rsh.
+		if slices.ContainsFunc(a.values("-f", "--file"), func(w word) bool { return !w.known || strings.Contains(w.text, ":") }) {
+			r.changes()
+		}
+	case "rsync":
+		if slices.ContainsFunc(a.operands, func(w word) bool { return isSSH(w.text) }) {
+			r.mark("", "ssh")
+		}
+	case "mkfs", "mke2fs", "mkswap", "wipefs", "blkdiscard", "fdisk", "sfdisk", "sgdisk", "parted", "gdisk":
+		if slices.ContainsFunc(a.operands, func(w word) bool { return !w.known || strings.HasPrefix(r.resolve(r.absolute(r.dir, w.text)), "/dev/") }) && !a.has("-l --list") {
+			r.mark("disk", "")
+		}
+	case "pkill", "killall":
+		if slices.ContainsFunc(a.operands, func(w word) bool { return strings.Trim(w.text, "^$") == "suna" || strings.HasPrefix(w.text, "suna ") }) {
+			r.worsen(Ruinous, i18n.English("reaches Suna's daemon, which no tool may do"))
+		}
+	case "python", "python3", "node", "perl", "ruby", "php":
+		r.interpreter(a)
+	default:
+		if strings.HasPrefix(name, "git") {
+			return r.git(name, a)
+		}
+	}
+	return false
+}
+
+// conclude notes what a command that has been judged leaves behind for the next.
+func (r *run) conclude(name string, a *arguments) {
+	alone := len(a.operands) == 0
+	switch name {
+	case "pwd":
+		if r.dir != "" && len(a.given) == 0 {
+			r.prints = known(r.dir)
+		}
+	case "cat":
+		if alone && len(a.given) == 0 {
+			r.prints = r.stdin.word
+		}
+	case "sort", "head", "tail", "uniq":
+		if alone && !a.has("-c --bytes --count --files0-from") {
+			r.prints.from = r.stdin.from
+		}
+	case "wc":
+		if alone && len(a.given) == 1 && a.has("-l -w -c") {
+			r.prints = someNumber()
+		}
+	case "nproc", "seq":
+		if len(a.given) == 0 && !slices.ContainsFunc(a.operands, func(w word) bool { return !w.isNumber() }) {
+			r.prints = someNumber()
+		}
+	case "ls":
+		if alone && r.dir != "" && (len(a.given) == 0 || len(a.given) == 1 && a.has("-1 -t")) {
+			r.prints.from = &listing{[]string{r.dir}, func(name string) bool { return path.Dir(name) == r.resolve(r.dir) && path.Base(name)[0] != '.' }}
+		}
+	case "basename", "dirname":
+		if len(a.operands) == 1 && len(a.given) == 0 && a.operands[0].exact() && a.operands[0].text == path.Clean(a.operands[0].text) {
+			r.prints = known(path.Dir(a.operands[0].text))
+			if name == "basename" {
+				r.prints = known(path.Base(a.operands[0].text))
+			}
+		}
+	case "mkdir":
+		for _, w := range a.operands {
+			if dir := r.absolute(r.dir, w.text); w.exact() && dir != "" {
+				if r.made == nil {
+					r.made = map[string]bool{}
+				}
+				r.made[path.Clean(dir)] = true
+			}
+		}
+	case "rm":
+		if a.has(a.Tree) && slices.ContainsFunc(a.operands, func(w word) bool { return !r.isDisposable(w) }) {
+			r.worsen(Dangerous, i18n.English("removes folders with everything in them"))
+		}
+	case "chmod", "chown", "chgrp":
+		if a.has(a.Tree) && slices.ContainsFunc(r.Files, func(f File) bool { return f.Path == "/" || path.Clean(f.Path) == r.Home }) {
+			r.mark("system", "")
+		}
+	}
+}
+
+// isDisposable reports whether removing a tree loses no work: it is a single file,
+// or a folder that tools fill and can fill again.
+func (r *run) isDisposable(w word) bool {
+	name := r.absolute(r.dir, w.text)
+	if !w.exact() || name == "" {
+		return false
+	}
+	if info, err := r.Disk.Lstat(path.Clean(name)); err == nil && info.Mode().IsRegular() {
+		return true
+	}
+	return slices.Contains([]string{
+		"node_modules", "build", "dist", "target", "out", "coverage", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".next", ".venv", ".tox",
+	}, path.Base(name))
+}
+
+// shell judges a shell that is started with a script.
+func (r *run) shell(name string, args []word) {
+	if len(args) == 1 && args[0].text == "--version" {
+		return
+	}
+	inline, fromInput := false, false
+	for len(args) > 0 && args[0].exact() && len(args[0].text) > 1 && (args[0].text[0] == '-' || args[0].text[0] == '+') {
+		letters := args[0].text[1:]
+		if letters[0] != '-' {
+			inline, fromInput = inline || strings.Contains(letters, "c"), fromInput || strings.Contains(letters, "s")
+		}
+		if strings.Trim(letters, "ceux") != "" {
+			r.changes() // such as -l, which runs the user's profile
+		}
+		if strings.HasSuffix(strings.ToLower(letters), "o") && len(args) > 1 {
+			args = args[1:]
+		}
+		args = args[1:]
+	}
+	if name != "bash" && name != "sh" && name != "dash" {
+		r.changes() // its grammar is only close to the one that is parsed here
+	}
+	if name == "zsh" || name == "ksh" {
+		name = "bash"
+	}
+	// The new shell has only the variables that were exported, which is not tracked.
+	inner := state{dirs: r.state.dirs, blind: r.state.blind || r.wrapped > 1 && r.Nature != Reads, vars: map[string]word{}}
+	for variable := range r.state.vars {
+		inner.vars[variable] = word{}
+	}
+	if _, moved := r.state.vars["HOME"]; !moved && !r.state.blind {
+		inner.vars["HOME"] = r.variable("HOME", r.state)
+	}
+	switch {
+	case inline && len(args) > 0:
+		for i, arg := range args[1:min(len(args), 11)] {
+			if arg.loose {
+				break
+			}
+			inner.vars[string(rune('0'+i))] = arg
+		}
+		if strings.Contains(args[0].text, "shift") {
+			inner.vars = nil
+			inner.blind = true
+		}
+		r.nested(args[0], name, inner)
+	case len(args) == 0 || fromInput || isStream(args[0].text, false):
+		r.changes()
+		script := r.stdin.word
+		r.stdin = input{}
+		if r.nested(script, name, inner); !script.known {
+			r.worsen(Dangerous, i18n.English("runs a script that is only known once it runs"))
+		}
+	default:
+		r.unknown(args)
+	}
+}
+
+// interpreter looks for paths in a program that comes on standard input.
+func (r *run) interpreter(a *arguments) {
+	if r.stdin.known {
+		r.mentionsIn(r.stdin.text)
+	}
+	if r.stdin.piped && len(a.given) == 0 && (len(a.operands) == 0 || a.operands[0].text == "-") && !r.stdin.exact() {
+		r.unclear(i18n.English("runs a script that is only known once it runs"))
+		r.worsen(Dangerous, r.Unclear)
+	}
+}
+
+// xargs adds what comes on standard input to the wrapped command.
+func (r *run) xargs(a *arguments) {
+	if len(a.rest) == 0 {
+		return // it runs echo
+	}
+	r.Vague = true
+	var item word
+	if !a.has("-a --arg-file") {
+		item.from = r.stdin.from
+	}
+	marks := a.values("-I", "-i", "--replace")
+	if len(marks) == 0 && a.has("-i --replace") {
+		marks = []word{known("{}")}
+	}
+	r.stdin = input{}
+	for _, mark := range marks {
+		a.strange = a.strange || !mark.exact() || mark.text == ""
+		a.rest = fill(a.rest, mark.text, item, gap)
+	}
+	// -L and -n can cancel -I.
+	if len(marks) == 0 || a.has("-L -n --max-args --max-lines") {
+		item.loose = true
+		a.rest = append(slices.Clip(a.rest), item)
+	}
+}
+
+// fill puts item in the place of mark, as xargs -I and find -exec do.
+func fill(words []word, mark string, item word, text string) []word {
+	filled := slices.Clone(words)
+	for i, w := range words {
+		if w.text == mark {
+			filled[i] = item
+			filled[i].text = text
+		} else if strings.Contains(w.text, mark) {
+			filled[i] = word{text: strings.ReplaceAll(w.text, mark, text), loose: w.loose}
+		}
+	}
+	return filled
+}
+
+// copy judges the programs that take sources and a destination.
+func (r *run) copy(name string, a *arguments) {
+	r.applyFlags(a)
+	sources, destination := a.operands, known(".")
+	if into := a.values("-t", "--target-directory"); len(into) > 0 {
+		destination = into[len(into)-1]
+		destination.text += "/"
+	} else if last := len(sources) - 1; last > 0 {
+		sources, destination = sources[:last], sources[last]
+	}
+	tree := a.Tree == "always" || a.has(a.Tree)
+	into := !a.has("-T --no-target-directory") && destination.exact() &&
+		(strings.HasSuffix(destination.text, "/") || r.isDir(r.absolute(r.dir, destination.text)))
+	for _, source := range sources {
+		switch {
+		case name == "ln":
+			r.mention(source)
+		case name == "install" && a.has("-d --directory"):
+			r.use(source, File{Use: Write})
+		default:
+			// A secret inside a copied folder keeps its name, and so stays a secret.
+			r.use(source, File{Use: Read, Tree: tree, Shows: func(string) bool { return false }})
+		}
+		if name == "mv" {
+			r.use(source, File{Use: Remove, Tree: source.from == nil && r.isDir(r.absolute(r.dir, source.text)) || source.everything != ""})
+		}
+		target := destination
+		if into && source.exact() {
+			target.text = strings.TrimSuffix(target.text, "/") + "/" + path.Base(source.text)
+		}
+		r.use(target, File{Use: Write, Tree: tree})
+	}
+}
+
+func (r *run) dd(args []word) {
+	r.changes()
+	for _, w := range args {
+		key, value, _ := strings.Cut(w.text, "=")
+		w.text = r.withHome(value)
+		switch {
+		case key == "if":
+			r.use(w, File{Use: Read})
+		case key == "of" || !w.known && (w.loose || strings.Contains(key, gap)):
+			r.use(w, File{Use: Write})
+		}
+	}
+}
+
+// suna judges a call of Suna itself, which could approve its own calls or read any
+// conversation. With a data folder of its own it is just another program.
+func (r *run) suna(args []word) {
+	r.unknown(args)
+	if home, ok := r.state.vars["SUNA_HOME"]; ok && home.exact() && r.sunaHome == "" {
+		r.sunaHome = r.absolute(r.dir, home.text)
+	}
+	if r.sunaHome != "" {
+		r.Files = append(r.Files, File{Path: r.sunaHome, Use: Mention})
+		return
+	}
+	if len(args) == 0 || !slices.Contains([]string{"version", "--version", "help", "--help", "-h", "completion"}, args[0].text) {
+		r.worsen(Ruinous, i18n.English("reaches Suna's daemon, which no tool may do"))
+	}
+}
