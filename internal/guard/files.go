@@ -63,10 +63,9 @@ func (j *judge) file(use shell.File, byCommand bool) Risk {
 }
 
 func (j *judge) newFile(f file) Risk {
-	if dir, base := path.Split(f.Path); f.Use == shell.Remove && base != "" && base != "." && base != ".." {
-		f.real = path.Join(resolve(j.machine, dir), base) // removing a link leaves its target alone
-	} else {
-		f.real = resolve(j.machine, f.Path)
+	f.real = resolve(j.machine, f.Path)
+	if dir, base := path.Split(f.Path); f.real != f.Path && base != "" && base != "." && base != ".." && j.usesLinkItself(f) {
+		f.real = path.Join(resolve(j.machine, dir), base)
 	}
 	f.Path = path.Clean(f.Path)
 	j.readOnly = j.readOnly && !f.changes()
@@ -87,6 +86,15 @@ func (j *judge) newFile(f file) Risk {
 	}
 	j.read(f)
 	return Low
+}
+
+// usesLinkItself reports whether, if the path is a link, its target is left alone.
+func (j *judge) usesLinkItself(f file) bool {
+	if f.Use == shell.List && f.byCommand {
+		target, err := j.machine.Stat(f.real)
+		return err != nil || !target.IsDir()
+	}
+	return f.Use == shell.Remove
 }
 
 // hardRule returns why a use of a path is never allowed, or "".

@@ -102,7 +102,7 @@ func (r *run) program(args []word) {
 	if len(args) == 0 {
 		return
 	}
-	if r.wrapped++; !args[0].exact() || r.wrapped > deepestScript {
+	if r.wrapped++; !args[0].exact() || args[0].loose || r.wrapped > deepestScript {
 		r.unclear(i18n.English("runs a program that is only known once it runs"))
 		r.after = anyOutcome(lost()) // it could be cd, or eval
 		r.mentionAll(args[1:])

@@ -119,6 +119,7 @@ func (a *analyser) assign(s state, name string, value word) state {
 		a.commands = append(a.commands, c)
 		s.blind = s.blind || name == "IFS"
 	}
+	a.steps -= len(s.vars) / 64 // each is copied
 	value.loose, value.everything = false, ""
 	return s.with(name, value)
 }

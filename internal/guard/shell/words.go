@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -66,7 +67,8 @@ type expansion struct {
 	state  state
 	traits word // guessed, loose and from, for every field
 	gaps   int
-	ownVar bool // it uses a variable that the script set
+	listed []string // the folders that globs looked at
+	ownVar bool     // it uses a variable that the script set
 }
 
 // fields expands words as the arguments of a command, judging any commands in them.
@@ -84,28 +86,67 @@ func (a *analyser) expand(w *syntax.Word, s state) (fields []word, ownVar bool) 
 	}
 	e := expansion{analyser: a, state: s}
 	w = &syntax.Word{Parts: e.parts(w.Parts, false)}
-	config := e.config()
-	patterns, err := expand.Fields(config, w)
-	texts := patterns
-	globs := strings.ContainsAny(strings.Join(patterns, ""), "*?[")
-	if err == nil && globs && e.gaps == 0 {
-		config.ReadDir2 = e.readDir
-		texts, err = expand.Fields(config, w)
+	if a.steps < 0 {
+		return []word{{loose: true}}, false
 	}
-	if err != nil || a.folders < 0 {
+	patterns, err := expand.Fields(e.config(), w)
+	texts := patterns
+	globs := slices.ContainsFunc(patterns, hasWildcard)
+	if err == nil && globs && e.gaps == 0 {
+		texts, err = e.glob(w, patterns)
+	}
+	if err != nil {
 		return []word{{loose: true}}, e.ownVar
 	}
 	for _, text := range texts {
 		field := e.field(text)
-		field.loose = field.loose || globs && !field.known
+		// The order of a glob's matches depends on the locale.
+		field.loose = field.loose || globs && (!field.known || len(texts) > len(patterns))
 		fields = append(fields, field)
 	}
-	if len(patterns) == 1 && len(fields) > 0 && e.gaps == 0 {
+	a.steps -= len(fields) / 2
+	if len(patterns) == 1 && len(fields) > 0 && len(e.listed) > 0 {
 		if dir, base := path.Split(patterns[0]); base == "*" || base == ".*" || base == "**" {
 			fields[0].everything = dir + "."
 		}
 	}
 	return fields, e.ownVar
+}
+
+func hasWildcard(text string) bool { return strings.ContainsAny(text, "*?[") }
+
+// glob expands a word against the machine's files.
+func (e *expansion) glob(w *syntax.Word, patterns []string) ([]string, error) {
+	// The expand package cleans .. out of paths, which is wrong behind a link.
+	if dirs := e.state.dirs; len(dirs) == 1 && slices.ContainsFunc(patterns, func(p string) bool { return strings.Contains(p, "..") }) {
+		e.state.dirs = []string{e.resolve(dirs[0])}
+	}
+	config := e.config()
+	config.ReadDir2 = e.readDir
+	texts, err := expand.Fields(config, w)
+	if e.folders < 0 {
+		return nil, errUnknownFolder
+	}
+	if len(e.listed) == 0 { // the wildcards were quoted
+		return texts, err
+	}
+	// The shell lists these folders, where it may see more than the Guard does.
+	var lister Command
+	for _, pattern := range patterns {
+		if strings.Contains(strings.TrimLeft(pattern, "./"), "/../") {
+			return nil, errUnknownFolder
+		}
+		if !isAbs(pattern) {
+			pattern = path.Join(e.state.folders()[0], pattern)
+		}
+		for _, dir := range e.listed {
+			if matches, _ := path.Match(path.Dir(pattern), dir); matches && hasWildcard(path.Base(pattern)) {
+				lister.Files = append(lister.Files, File{Path: dir, Use: List})
+			}
+		}
+	}
+	e.commands = append(e.commands, lister)
+	return texts, err
 }
 
 // literal expands a word that is not split or globbed, such as a variable's value.
@@ -114,6 +155,9 @@ func (a *analyser) literal(w *syntax.Word, s state) word { return a.single(w, s,
 func (a *analyser) single(w *syntax.Word, s state, how func(*expand.Config, *syntax.Word) (string, error)) word {
 	if w == nil {
 		return known("")
+	}
+	if a.steps < 0 {
+		return word{}
 	}
 	e := expansion{analyser: a, state: s}
 	text, err := how(e.config(), &syntax.Word{Parts: e.parts(w.Parts, true)})
@@ -124,6 +168,7 @@ func (a *analyser) single(w *syntax.Word, s state, how func(*expand.Config, *syn
 }
 
 func (e *expansion) field(text string) word {
+	e.steps -= len(text) / 512
 	w := e.traits
 	w.text, w.known = text, !strings.Contains(text, gap)
 	if text != gap || e.gaps != 1 {
@@ -143,19 +188,22 @@ func (e *expansion) config() *expand.Config {
 
 func (e *expansion) readDir(dir string) ([]fs.DirEntry, error) {
 	if e.folders--; e.folders < 0 || strings.Contains(dir, gap) {
+		e.folders = -1
 		return nil, errUnknownFolder
 	}
-	entries, err := e.Disk.ReadDir(filepath.ToSlash(dir))
-	if errors.Is(err, fs.ErrPermission) { // the command may see what the Guard cannot
-		e.commands = append(e.commands, Command{Files: []File{{Path: filepath.ToSlash(dir), Use: Read}}})
+	dir = path.Clean(filepath.ToSlash(dir))
+	e.listed = append(e.listed, dir)
+	entries, err := e.Disk.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) && e.exists(dir) {
+		err = errNoFolder // the expand package also asks this way whether a file exists
 	}
-	if err != nil {
-		return nil, fs.ErrNotExist // a shell passes over what it cannot list
-	}
-	return entries, nil
+	return entries, err
 }
 
-var errUnknownFolder = errors.New("the folder is not known")
+var (
+	errUnknownFolder = errors.New("the folder is not known")
+	errNoFolder      = errors.New("not a folder")
+)
 
 func (e *expansion) parts(parts []syntax.WordPart, quoted bool) []syntax.WordPart {
 	kept := make([]syntax.WordPart, len(parts))
