@@ -75,6 +75,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.undoCommand(),
 		a.redoCommand(),
 		a.diffCommand(),
+		a.guardCommand(),
 		a.statusCommand(),
 		a.stopCommand(),
 		a.versionCommand(),

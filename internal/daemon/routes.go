@@ -36,6 +36,7 @@ var routes = sync.OnceValue(func() map[string]func(context.Context, *caller, str
 		handle(protocol.Files, (*caller).files),
 
 		handle(protocol.Preview, (*caller).overview),
+		handle(protocol.GuardCheck, (*caller).guardCheck),
 		handle(protocol.SetConfig, (*caller).setConfig),
 		handle(protocol.Doctor, (*caller).doctor),
 		handle(protocol.Models, withModels(listModels)),

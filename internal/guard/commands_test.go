@@ -43,7 +43,6 @@ func TestEverydayReadsDoNotAsk(t *testing.T) {
 }
 
 func TestNothingElsePassesAsARead(t *testing.T) {
-	const allow, ask, deny = guard.Allow, guard.Ask, guard.Deny
 	labels := map[string]struct {
 		ask, readonly guard.Decision
 		auto          guard.Decision // empty: it depends

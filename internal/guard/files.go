@@ -106,7 +106,8 @@ func (j *judge) hardRule(f file) string {
 		return i18n.English("would wipe the disk %s, which is never allowed", f.real)
 	case f.is(j.at.sealed) || j.info.Policy.Seals(f.real) || f.Use == shell.Remove && j.at.holds(f.real, j.at.state):
 		return i18n.English("%s holds Suna's own keys or state, which no tool may reach", j.at.show(f.real))
-	case f.byCommand && f.Use == shell.Read && f.Tree && !j.confined() && j.at.holds(f.real, j.at.state):
+	case f.byCommand && f.Use == shell.Read && f.Tree && !j.confined() && j.at.holds(f.real, j.at.state) &&
+		(f.Shows == nil || f.Shows(filepath.ToSlash(j.setup.Folder.Credentials()))):
 		return i18n.English("%s holds Suna's own keys or state, which no tool may reach", j.at.show(f.real))
 	}
 	return ""

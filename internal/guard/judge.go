@@ -127,7 +127,7 @@ func (j *judge) weigh(a act) {
 	switch mode, allowed := j.setup.Mode, slices.IndexFunc(j.allowed, covers); {
 	case allowed >= 0:
 		f.reason = i18n.English("allowed by your rule: %s", cmp.Or(j.allowed[allowed].Reason, j.allowed[allowed].Pattern))
-	case !a.vague && a.risk != High && slices.ContainsFunc(j.grants, covers):
+	case a.risk != High && slices.ContainsFunc(j.grants, covers):
 		f.reason = i18n.English("you allowed this for the session")
 	case mode == "readonly" && !a.reads:
 		f.decision, f.reason = Deny, i18n.English("not allowed in readonly mode: %s", a.reason)

@@ -57,6 +57,10 @@ func (r rule) covers(a act) bool {
 	if a.unsandboxed && !r.Unsandboxed {
 		return false
 	}
+	// A remembered approval is for one exact command, which a vague one only resembles.
+	if a.vague && len(a.names) > 0 && r.Pattern == exactly(a.names[0]) {
+		return false
+	}
 	// A phrase counts from its verb on. Otherwise the rule "make" would cover the
 	// redirect in `make > Makefile.bak`.
 	if at := r.pattern.FindStringIndex(a.phrase); a.phrase != "" && at != nil && at[0] == 0 {

@@ -67,6 +67,9 @@ func (l Lang) Translate(message string) string {
 			for _, arg := range match[1:] {
 				args = append(args, arg)
 			}
+			if strings.HasSuffix(t.chinese, "：%s") { // what follows a colon may be a message itself
+				args[len(args)-1] = l.Translate(match[len(args)])
+			}
 			return fmt.Sprintf(t.chinese, args...)
 		}
 	}

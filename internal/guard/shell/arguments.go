@@ -136,7 +136,7 @@ func (a *arguments) role(i int) string {
 		return ""
 	case repeat < 0 || i < repeat:
 		return roles[i]
-	case fromEnd < len(roles)-repeat:
+	case fromEnd > 0 && fromEnd < len(roles)-repeat:
 		return roles[len(roles)-fromEnd]
 	}
 	return roles[repeat]

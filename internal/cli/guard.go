@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"suna/internal/guard"
+	"suna/internal/i18n"
+	"suna/internal/plain"
+	"suna/internal/protocol"
+)
+
+func (a *app) guardCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "guard",
+		Short: "See what the Guard would say",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use:     "check COMMAND",
+		Short:   "Show the verdict on a command and why, without running it",
+		Example: "  suna guard check 'git push --force'\n  suna guard check --guard auto -- rm -rf build",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			v, err := protocol.GuardCheck.Call(cmd.Context(), a, protocol.GuardCheckParams{Command: strings.Join(args, " "), Settings: a.settings})
+			if err != nil {
+				return err
+			}
+			return a.report(v, func(w io.Writer) { printVerdict(w, a.lang(), v) })
+		},
+	})
+	return cmd
+}
+
+func printVerdict(w io.Writer, lang i18n.Lang, v guard.Verdict) {
+	decision := map[guard.Decision]string{guard.Allow: lang.T("allow"), guard.Ask: lang.T("ask"), guard.Deny: lang.T("deny")}[v.Decision]
+	risk := map[guard.Risk]string{guard.Low: lang.T("low risk"), guard.Medium: lang.T("medium risk"), guard.High: lang.T("high risk")}[v.Risk]
+	fmt.Fprintf(w, "%s · %s · %s\n", decision, risk, plain.Line(lang.Translate(v.Reason)))
+	for _, path := range slices.Concat(v.Beyond.Read, v.Beyond.Write) {
+		fmt.Fprintln(w, "  "+lang.T("beyond the sandbox: %s", plain.Line(path)))
+	}
+	for _, rule := range v.Grants {
+		fmt.Fprintln(w, "  "+lang.T("can be remembered as: %s", plain.Line(rule.Pattern)))
+	}
+}
