@@ -4,6 +4,7 @@
 package transcript
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -24,6 +25,8 @@ type Transcript struct {
 	inputs map[int64]bool   // the entries whose input has a block
 	asked  map[int64]string // the call that each approval is for
 	oldest int64            // the first entry that is loaded
+	newest int64            // and the last
+	hidden int64            // entries from here on that are not loaded yet were rewound; 0 for none
 	live   live
 	run    Run
 	window window
@@ -68,7 +71,7 @@ func (t *Transcript) Note(tone look.Tone, text string) {
 }
 
 func (t *Transcript) add(b block) *item {
-	it := &item{block: b}
+	it := &item{block: b, seq: t.newest}
 	t.items = append(t.items, it)
 	return it
 }
@@ -85,6 +88,7 @@ func (t *Transcript) Apply(e protocol.Event) {
 	if t.oldest == 0 {
 		t.oldest = e.Seq
 	}
+	t.newest = max(t.newest, e.Seq)
 	switch e.Type {
 	case protocol.RunStarted:
 		t.run = Run{Seq: e.Seq, Started: e.Time}
@@ -118,12 +122,24 @@ func (t *Transcript) Apply(e protocol.Event) {
 		t.call(e.Result.ID).finish(e.Result)
 	case protocol.Spent:
 		t.addRow(spendRow(*e.Spend, 0))
+	case protocol.Rewound:
+		t.rewind(e.Ref)
 	case protocol.Notice:
 		t.add(notice(e.Text))
 	case protocol.RunEnded:
 		t.DropReply()
 		t.add(runEnd(*e.End, t.run.Started, e.Time))
 	}
+}
+
+// rewind takes away a turn and all after it, as the model no longer sees them.
+func (t *Transcript) rewind(turn int64) {
+	t.items = slices.DeleteFunc(t.items, func(it *item) bool { return it.seq >= turn })
+	t.hidden = min(turn, cmp.Or(t.hidden, turn))
+	t.window.top = place{}
+	t.Add(func(l look.Look, width int) []string {
+		return l.Note(look.Info, l.T("The conversation was rewound to here."), width)
+	})
 }
 
 // input shows a message once, though both its queueing and its delivery are entries.
@@ -188,7 +204,13 @@ func (t *Transcript) Oldest() int64 { return t.oldest }
 func (t *Transcript) Prepend(entries []protocol.Event) {
 	older := &Transcript{calls: t.calls, inputs: t.inputs, asked: t.asked}
 	for _, e := range entries {
+		if t.hidden != 0 && e.Seq >= t.hidden {
+			e.Type = ""
+		}
 		older.Apply(e)
+	}
+	if older.hidden != 0 {
+		t.hidden = min(older.hidden, cmp.Or(t.hidden, older.hidden))
 	}
 	// The run that the page ends in goes on in what was loaded without its start.
 	for _, it := range t.items {

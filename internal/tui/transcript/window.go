@@ -24,7 +24,8 @@ func (d drawn) draw(v view) look.Lines { return look.Fixed(d(v)) }
 // An item is a block with its lines as last drawn.
 type item struct {
 	block block
-	row   bool // no gap separates it from a row before it
+	seq   int64 // of the latest entry when it was added
+	row   bool  // no gap separates it from a row before it
 	lines look.Lines
 	view  view
 }

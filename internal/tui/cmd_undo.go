@@ -1,0 +1,228 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"suna/internal/plain"
+	"suna/internal/protocol"
+	"suna/internal/tui/dialog"
+	"suna/internal/tui/link"
+	"suna/internal/tui/look"
+	"suna/internal/tui/markdown"
+	"suna/internal/undo"
+)
+
+func (a *app) undo(arg string) tea.Cmd {
+	if arg != "" {
+		return a.usage("undo")
+	}
+	return a.offerRestore(undo.Request{}, a.look.T("Undo"), a.look.T("Nothing to undo."))
+}
+
+func (a *app) redo(arg string) tea.Cmd {
+	if arg != "" {
+		return a.usage("redo")
+	}
+	return a.offerRestore(undo.Request{Redo: true}, a.look.T("Redo"), a.look.T("Nothing to redo."))
+}
+
+// offerRestore previews an undo or a redo, and does it once that is confirmed.
+func (a *app) offerRestore(request undo.Request, verb, nothing string) tea.Cmd {
+	if !a.session.begun() {
+		return a.say(look.Info, nothing)
+	}
+	params := protocol.RestoreParams{Session: a.session.state.ID, Request: request}
+	return link.Call(a.link, protocol.Restore, dryRun(params), func(preview protocol.Restored) tea.Cmd {
+		if len(preview.Turns) == 0 {
+			return a.say(look.Info, nothing)
+		}
+		params.Expect = preview.Turns
+		title := verb + " · " + plain.Short(preview.Prompt, 50)
+		if len(preview.Files) == 0 {
+			verb = a.look.T("Skip this turn")
+		}
+		return a.dialogs.Open(dialog.Confirm(a.look, title, restorePreview(preview), verb, func() tea.Cmd { return a.restore(params) }))
+	})
+}
+
+func dryRun(params protocol.RestoreParams) protocol.RestoreParams {
+	params.DryRun = true
+	return params
+}
+
+// restore reports only what was left alone: the rest comes as an entry of the log.
+func (a *app) restore(params protocol.RestoreParams) tea.Cmd {
+	a.dialogs.CloseAll()
+	return link.Call(a.link, protocol.Restore, params, func(done protocol.Restored) tea.Cmd {
+		if params.Conversation && a.session.state.ID == done.Session {
+			a.composer.Restore(done.Prompt)
+		}
+		if len(done.Left) == 0 {
+			return nil
+		}
+		const most = 8
+		lines := []string{a.look.T("Left alone:")}
+		for _, left := range done.Left[:min(len(done.Left), most)] {
+			lines = append(lines, protocol.ShowPath(left.Path)+" · "+a.look.Translate(left.Reason))
+		}
+		if len(done.Left) > most {
+			lines = append(lines, a.look.T("and %d more", len(done.Left)-most))
+		}
+		if done.Failed() {
+			return a.say(look.Failure, strings.Join(lines, "\n"))
+		}
+		return a.say(look.Warning, strings.Join(lines, "\n"))
+	})
+}
+
+// restorePreview has the warnings first, where a long list cannot hide them.
+func restorePreview(r protocol.Restored) dialog.Content {
+	return func(l look.Look, width int) look.Lines {
+		var left, files, caveats []string
+		for _, item := range r.Left {
+			left = append(left, l.Note(look.Warning, protocol.ShowPath(item.Path)+" · "+l.Translate(item.Reason), width)...)
+		}
+		if len(left) > 0 {
+			left = slices.Insert(left, 0, look.Cut(l.T("Left alone:"), width))
+		}
+		column := look.Width(protocol.ActionName(l.Lang, undo.Recreate)) + 2
+		for _, file := range r.Files {
+			word := look.Fit(protocol.ActionName(l.Lang, file.Action), column)
+			switch file.Action {
+			case undo.Delete:
+				word = l.Bad(word)
+			case undo.Recreate:
+				word = l.Good(word)
+			default:
+				word = l.Muted(word)
+			}
+			files = append(files, look.Hang(word, look.Wrap(protocol.ShowPath(file.Path), width-column))...)
+		}
+		if len(files) == 0 {
+			files = look.Wrap(l.T("No file would change."), width)
+		}
+		for _, caveat := range r.Caveats(l.Lang) {
+			caveats = append(caveats, look.Each(look.Wrap(caveat, width), l.Muted)...)
+		}
+		if len(r.Files) > 8 {
+			return look.Fixed(paragraphs(left, caveats, files))
+		}
+		return look.Fixed(paragraphs(files, left, caveats))
+	}
+}
+
+func paragraphs(parts ...[]string) (lines []string) {
+	for _, part := range parts {
+		if len(lines) > 0 && len(part) > 0 {
+			lines = append(lines, "")
+		}
+		lines = append(lines, part...)
+	}
+	return lines
+}
+
+func (a *app) rewind(arg string) tea.Cmd {
+	switch {
+	case arg != "":
+		return a.usage("rewind")
+	case !a.session.begun():
+		return a.noSession()
+	}
+	l, id := a.look, a.session.id()
+	return a.dialogs.Open(&dialog.List{
+		Title: l.T("Rewind"), Intro: l.T("Go back to just before a message."), Empty: l.T("This session has no messages yet."), Stay: true,
+		Load: func(list *dialog.List) tea.Cmd {
+			return link.Call(a.link, protocol.Turns, id, func(turns []protocol.Turn) tea.Cmd {
+				var rows []dialog.Row
+				for _, turn := range slices.Backward(turns) {
+					show := func() tea.Cmd { return a.openDiff(protocol.DiffParams{Session: id.Session, Turn: turn.Seq}) }
+					rows = append(rows, dialog.Row{
+						Label: turn.Text, Note: l.Ago(turn.Time),
+						Pick:    func() tea.Cmd { return a.offerRewind(id.Session, turn) },
+						Actions: []dialog.Action{{Key: "ctrl+o", Label: l.T("show changes"), Run: show}},
+					})
+				}
+				return list.Set(rows)
+			})
+		},
+	})
+}
+
+func (a *app) offerRewind(session string, turn protocol.Turn) tea.Cmd {
+	files := protocol.RestoreParams{Session: session, Request: undo.Request{From: turn.Seq}}
+	return link.Try(a.link, protocol.Restore, dryRun(files), func(preview protocol.Restored, err error) tea.Cmd {
+		l, conversation := a.look, files
+		conversation.Conversation, conversation.KeepFiles = true, true
+		files.Expect = preview.Turns
+		both := files
+		both.Conversation = true
+		option := func(label string, params protocol.RestoreParams) dialog.Option {
+			return dialog.Option{Label: label, Run: func() tea.Cmd { return a.restore(params) }}
+		}
+		choice := &dialog.Choice{Title: l.T("Rewind") + " · " + plain.Short(turn.Text, 50), Content: restorePreview(preview)}
+		switch {
+		case err != nil:
+			// The conversation can go back even where the files cannot.
+			choice.Content = dialog.Text(l.Translate(err.Error()))
+			choice.Options = []dialog.Option{option(l.T("Conversation only"), conversation)}
+		case len(preview.Files) == 0:
+			choice.Options = []dialog.Option{option(l.T("Rewind the conversation"), both)}
+		default:
+			choice.Options = []dialog.Option{
+				option(l.T("Files and conversation"), both), option(l.T("Files only"), files), option(l.T("Conversation only"), conversation),
+			}
+		}
+		choice.Options = append(choice.Options, dialog.Option{Label: l.T("Cancel")})
+		return a.dialogs.Open(choice)
+	})
+}
+
+func (a *app) showDiff(arg string) tea.Cmd {
+	switch word, rest := cutWord(arg); {
+	case word != "" && word != "last" || rest != "":
+		return a.usage("diff")
+	case !a.session.begun():
+		return a.noSession()
+	default:
+		return a.openDiff(protocol.DiffParams{Session: a.session.state.ID, Latest: word == "last"})
+	}
+}
+
+func (a *app) openDiff(params protocol.DiffParams) tea.Cmd {
+	return link.Call(a.link, protocol.Diff, params, func(diffs []undo.FileDiff) tea.Cmd {
+		if len(diffs) == 0 {
+			return a.say(look.Info, a.look.T("No changes to show."))
+		}
+		title := a.look.T("Changes of the turn")
+		if params.Turn == 0 && !params.Latest {
+			title = a.look.T("Changes of the session")
+		}
+		return a.dialogs.Open(&dialog.Pager{Title: title, Content: func(l look.Look, width int) look.Lines {
+			var parts [][]string
+			for _, d := range diffs {
+				parts = append(parts, append(diffHeading(l, d, width), markdown.Diff(l.Markdown(), width, d.Diff)...))
+			}
+			return look.Fixed(paragraphs(parts...))
+		}})
+	})
+}
+
+func diffHeading(l look.Look, d undo.FileDiff, width int) []string {
+	var facts []string
+	if d.Added+d.Removed > 0 {
+		facts = append(facts, l.Good(fmt.Sprint("+", d.Added))+" "+l.Bad(fmt.Sprint("-", d.Removed)))
+	}
+	if d.Note != "" {
+		facts = append(facts, l.Muted(plain.Line(l.Translate(d.Note))))
+	}
+	lines := look.Each(look.Wrap(protocol.ShowPath(d.Path), width), look.Bold)
+	last := len(lines) - 1
+	if joined := lines[last] + "  " + strings.Join(facts, "  "); look.Width(joined) <= width {
+		return append(lines[:last], joined)
+	}
+	return append(lines, look.Cut(strings.Join(facts, "  "), width))
+}
