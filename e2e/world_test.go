@@ -217,7 +217,7 @@ func (w *world) connect() *client.Client {
 }
 
 // invoke makes a protocol call that must succeed.
-func invoke[P, R any](w *world, c *client.Client, method protocol.Method[P, R], params P) R {
+func invoke[P, R any](w *world, c protocol.Conn, method protocol.Method[P, R], params P) R {
 	w.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
@@ -230,7 +230,7 @@ func invoke[P, R any](w *world, c *client.Client, method protocol.Method[P, R], 
 
 // until follows a session up to the first event of a type, and moves the cursor
 // past the batch that has it.
-func (w *world) until(c *client.Client, at *protocol.Submitted, want protocol.Type) protocol.Event {
+func (w *world) until(c protocol.Conn, at *protocol.Submitted, want protocol.Type) protocol.Event {
 	w.t.Helper()
 	for {
 		batch := invoke(w, c, protocol.Events, protocol.EventsParams{Session: at.Session, Cursor: at.Cursor})

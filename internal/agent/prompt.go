@@ -21,18 +21,6 @@ func prompt(name string) string {
 	return strings.TrimSpace(string(text))
 }
 
-// A Role is an agent's definition: who the model is, and what it may use.
-type Role struct {
-	ID          string   `json:"id"`
-	Description string   `json:"description"`
-	Model       string   `json:"model,omitempty"`
-	Mode        string   `json:"mode,omitempty"`
-	Tools       []string `json:"tools,omitzero"`  // nil: all
-	Skills      []string `json:"skills,omitzero"` // nil: all
-	ReadOnly    bool     `json:"read_only,omitempty"`
-	Prompt      string   `json:"-"`
-}
-
 // Freeze makes a prefix. Style is an agent mode, or "subtask". The place
 // describes where the agent works, and facts are what it knows at the start.
 func Freeze(role Role, style, place string, facts []protocol.Note, tools []llm.ToolSpec) *protocol.Prefix {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +46,33 @@ func (a *app) sessionsCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&list.Here, "here", false, "only those of this directory")
-	cmd.AddCommand(a.inspectCommand(), a.exportCommand(), a.forkCommand(), a.cancelCommand(), a.deleteCommand())
+	cmd.AddCommand(a.searchCommand(), a.inspectCommand(), a.exportCommand(), a.forkCommand(), a.cancelCommand(), a.deleteCommand())
+	return cmd
+}
+
+func (a *app) searchCommand() *cobra.Command {
+	var p protocol.SearchParams
+	cmd := &cobra.Command{
+		Use:   "search TEXT",
+		Short: "Find sessions by the words of a message, reply or command",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p.Text = strings.Join(args, " ")
+			hits, err := protocol.Search.Call(cmd.Context(), a, p)
+			if err != nil {
+				return err
+			}
+			return a.report(hits, func(w io.Writer) {
+				if len(hits) == 0 {
+					fmt.Fprintln(w, a.lang().T("No session matches."))
+				}
+				for _, hit := range hits {
+					fmt.Fprintf(w, "%s  %s  %s\n    %s\n", hit.ID, hit.Updated.Local().Format(timeLayout), hit.Title, hit.Snippet)
+				}
+			})
+		},
+	}
+	cmd.Flags().IntVar(&p.Limit, "limit", 20, "show at most `N` sessions")
 	return cmd
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,7 +59,7 @@ func (w *watcher) follow(ctx context.Context, submitted protocol.Submitted) (pro
 			return protocol.RunEnd{}, err
 		}
 		p.Cursor = batch.Cursor
-		for _, e := range batch.Events {
+		for i, e := range batch.Events {
 			if err := w.show(e); err != nil {
 				return protocol.RunEnd{}, err
 			}
@@ -67,6 +68,7 @@ func (w *watcher) follow(ctx context.Context, submitted protocol.Submitted) (pro
 				queued, submitted.Queued = e.Seq, false
 			case e.Ref == queued && e.Ref != 0:
 				queued = 0
+			case e.End != nil && slices.ContainsFunc(batch.Events[i:], handsOver):
 			case e.End != nil && (queued == 0 || e.End.Status != protocol.Done && e.End.Status != protocol.NeedsApproval):
 				return *e.End, w.finish(*e.End)
 			}
@@ -75,6 +77,11 @@ func (w *watcher) follow(ctx context.Context, submitted protocol.Submitted) (pro
 			w.terminal.offer(ctx, w.conn, *batch.State)
 		}
 	}
+}
+
+// handsOver recognises the run that carries out a plan which was just accepted.
+func handsOver(e protocol.Event) bool {
+	return e.Type == protocol.RunStarted && e.Input != nil && e.Input.Auto
 }
 
 func (w *watcher) show(e protocol.Event) error {

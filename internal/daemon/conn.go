@@ -27,9 +27,10 @@ const (
 
 // A conn is one client's connection.
 type conn struct {
-	daemon   *Daemon
-	caller   atomic.Pointer[caller] // nil before hello
-	stopping atomic.Bool
+	daemon     *Daemon
+	caller     atomic.Pointer[caller] // nil before hello
+	stopping   atomic.Bool
+	trustSpent atomic.Bool
 }
 
 // A caller is the daemon as one client meets it. Its methods serve the protocol.

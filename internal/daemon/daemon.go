@@ -26,6 +26,9 @@ type Daemon struct {
 	hub    *session.Hub
 	undo   *undo.Store
 	stop   context.CancelFunc
+	// declined has the trust questions that were answered no.
+	declined sync.Map
+	learning sync.Mutex // lets one extraction of memories run at a time
 
 	mu      sync.Mutex
 	clients int

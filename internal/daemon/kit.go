@@ -56,8 +56,11 @@ func (s *setup) kit() (*session.Kit, error) {
 // features lists all that takes part in a run besides the model and the built-in tools.
 func (s *setup) features() []func(context.Context, *session.Run) (session.Feature, error) {
 	return []func(context.Context, *session.Run) (session.Feature, error){
+		s.askTrust,
 		s.ownInstructions,
 		s.recordChanges,
+		s.agentFeature,
+		s.memoryFeature,
 	}
 }
 
@@ -70,7 +73,7 @@ func (s *setup) ownInstructions(context.Context, *session.Run) (session.Feature,
 
 func (s *setup) subtaskKit(model, agentID string) (kit *session.Kit, err error) {
 	sub := *s
-	sub.settings.Agent, sub.settings.Mode = cmp.Or(agentID, "default"), "simple"
+	sub.settings.Agent, sub.settings.Mode = cmp.Or(agentID, agent.DefaultRole), "simple"
 	if sub.role, err = s.findRole(sub.settings.Agent); err != nil {
 		return nil, err
 	}

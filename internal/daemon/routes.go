@@ -34,6 +34,18 @@ var routes = sync.OnceValue(func() map[string]func(context.Context, *caller, str
 
 		handle(protocol.Prompts, (*caller).prompts),
 		handle(protocol.Files, (*caller).files),
+		handle(protocol.Search, (*caller).search),
+		handle(protocol.UsageReport, (*caller).usage),
+
+		handle(protocol.Memories, (*caller).memories),
+		handle(protocol.Remember, (*caller).remember),
+		handle(protocol.Forget, (*caller).forget),
+
+		handle(protocol.Agents, (*caller).agents),
+		handle(protocol.AddAgent, (*caller).addAgent),
+		handle(protocol.RemoveAgent, (*caller).removeAgent),
+		handle(protocol.Extensions, (*caller).extensions),
+		handle(protocol.SetTrust, (*caller).setTrust),
 
 		handle(protocol.Preview, (*caller).overview),
 		handle(protocol.GuardCheck, (*caller).guardCheck),

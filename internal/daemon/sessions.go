@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -133,21 +132,4 @@ func (c *caller) setGoal(_ context.Context, p protocol.GoalParams) (protocol.Sta
 		err := s.SetGoal(p.Goal)
 		return s.State(), err
 	})
-}
-
-func (c *caller) sessions(_ context.Context, p protocol.ListParams) ([]protocol.State, error) {
-	dir := ""
-	if p.Here {
-		dir = c.Dir
-	}
-	states, err := c.store.Sessions(dir, cmp.Or(max(p.Limit, 0), 20))
-	// The stored state of a session that runs is from the start of its run.
-	for _, live := range c.hub.Live() {
-		for i := range states {
-			if states[i].ID == live.ID {
-				states[i] = live
-			}
-		}
-	}
-	return states, err
 }

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
+	"strings"
 
 	"suna/internal/agent"
 	"suna/internal/config"
@@ -25,6 +25,7 @@ type setup struct {
 	*caller
 	config   *config.Config
 	settings protocol.Settings
+	project  *project
 	role     agent.Role
 	model    llm.Model
 	noModel  error // why there is no model, which only a run minds
@@ -63,6 +64,9 @@ func (c *caller) setUp(state protocol.State, changes protocol.Settings) (*setup,
 	}
 	newRole := state.Seq == 0 || changes.Agent != "" && changes.Agent != s.settings.Agent
 	s.settings = s.settings.With(changes)
+	if err := s.loadProject(); err != nil {
+		return nil, err
+	}
 	if s.role, err = s.findRole(s.settings.Agent); err != nil {
 		return nil, protocol.Usage(err)
 	}
@@ -73,11 +77,9 @@ func (c *caller) setUp(state protocol.State, changes protocol.Settings) (*setup,
 	return s, s.chooseModel(changes.Model, state.Status.Live())
 }
 
-func (s *setup) findRole(id string) (agent.Role, error) {
-	if id != "default" {
-		return agent.Role{}, fmt.Errorf("there is no agent %q", id)
-	}
-	return agent.Role{ID: id}, nil
+// projectSetUp is enough of a setup to tell what a folder brings.
+func (c *caller) projectSetUp(settings protocol.Settings) (*setup, error) {
+	return c.setUp(protocol.State{}, protocol.Settings{Dir: settings.Dir, Workspace: settings.Workspace, Agent: agent.DefaultRole})
 }
 
 // chooseModel keeps the session's model unless another is asked for, or this
@@ -110,7 +112,7 @@ func (s *setup) chooseModel(asked string, live bool) error {
 func (s *setup) defaults(withWorkspace bool) (protocol.Settings, error) {
 	cfg := s.config
 	settings := protocol.Settings{Dir: s.Dir, Guard: cfg.Guard.Mode, Sandbox: cfg.Sandbox.Backend,
-		Agent: cmp.Or(cfg.Agent.ID, "default"), Mode: cfg.Agent.Mode}
+		Agent: cmp.Or(strings.ToLower(cfg.Agent.ID), agent.DefaultRole), Mode: cfg.Agent.Mode}
 	if saved := cmp.Or(cfg.Workspaces[s.Dir], cfg.Guard.Workspace); saved != "" && withWorkspace {
 		workspace, err := s.directory(saved)
 		if err != nil {
@@ -140,6 +142,7 @@ func (c *caller) check(changes protocol.Settings) (protocol.Settings, error) {
 		errs = append(errs, err)
 		return dir
 	}
+	changes.Agent = strings.ToLower(strings.TrimSpace(changes.Agent))
 	choose(&changes.Guard, "guard", config.GuardModes)
 	choose(&changes.Sandbox, "sandbox", config.SandboxBackends)
 	choose(&changes.Mode, "agent mode", config.AgentModes)
@@ -169,8 +172,12 @@ func (c *caller) overview(_ context.Context, changes protocol.Settings) (protoco
 	if s.noModel != nil && protocol.Code(s.noModel) != protocol.CodeNoModel {
 		overview.Warnings = append(overview.Warnings, s.noModel.Error())
 	}
-	year, month, day := time.Now().Date()
-	overview.Today, err = c.store.UsageSince(time.Date(year, month, day, 0, 0, 0, 0, time.Local))
+	memories, err := c.store.Memories()
+	if err != nil {
+		return overview, err
+	}
+	overview.Memories, overview.MemoryOn = len(memories), s.config.Memory.Enabled
+	overview.Today, err = c.store.UsageSince(midnight())
 	return overview, err
 }
 

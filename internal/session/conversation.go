@@ -150,7 +150,7 @@ func (s *Session) deliver(seq int64, in *protocol.Input, entries []protocol.Even
 
 func (c *conversation) beforeMessage(ctx context.Context, in *protocol.Input) error {
 	for _, f := range c.features {
-		if f.BeforeMessage != nil {
+		if f.BeforeMessage != nil && !in.Auto {
 			if err := f.BeforeMessage(ctx, in); err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"suna/internal/agent"
@@ -33,9 +34,10 @@ type Run struct {
 	ended  chan struct{}
 	end    protocol.RunEnd // set once ended is closed
 
-	bench    *workbench
-	tools    *tool.Manager
-	features []Feature
+	bench     *workbench
+	tools     *tool.Manager
+	features  []Feature
+	successor *successor
 }
 
 func newRun(s *Session, task protocol.SubmitParams, kit *Kit, parent *Parent) *Run {
@@ -54,6 +56,11 @@ func (r *Run) root() *Run {
 
 // Unattended reports whether nobody is there to answer a question.
 func (r *Run) Unattended() bool { return r.root().task.Unattended }
+
+// FirstMessage reports whether the user has yet to say anything to the model.
+func (r *Run) FirstMessage() bool {
+	return recall(r.Session, func(h *history) bool { return h.lastTask == nil })
+}
 
 // Machine returns the machine that the run's tools work on.
 func (r *Run) Machine(ctx context.Context) (sandbox.Machine, error) {
@@ -140,11 +147,25 @@ func (r *Run) setUp(ctx context.Context) (err error) {
 		tools = slices.Concat(tools, f.Tools, f.Extras)
 	}
 	r.tools = tool.NewManager(slices.DeleteFunc(slices.Clone(tools), func(t tool.Tool) bool { return !r.mayUse(t) })...)
-	return nil
+	for _, name := range r.Kit.Role.Tools {
+		// A server's tools may simply not be known yet.
+		if !strings.ContainsAny(name, "*?[") && !strings.HasPrefix(name, "mcp__") && !offers(r.tools.Specs(), strings.ToLower(name)) {
+			err = errors.Join(err, r.Notify(i18n.English("The agent %s names a tool that does not exist: %s", r.Kit.Role.ID, name)))
+		}
+	}
+	return err
 }
 
-func (r *Run) mayUse(t tool.Tool) bool {
-	return r.Kit.Role.Tools == nil || slices.Contains(r.Kit.Role.Tools, t.Spec().Name)
+func (r *Run) mayUse(t tool.Tool) bool { return r.Kit.Role.MayUse(t.Spec().Name) }
+
+// HandOver has another run follow this one, with another kit and a word from Suna.
+func (r *Run) HandOver(kit *Kit, text string) {
+	r.successor = &successor{kit, &protocol.Input{Text: text, Auto: true}}
+}
+
+type successor struct {
+	kit   *Kit
+	input *protocol.Input
 }
 
 // conclude says how a run that stopped with an error, or none, has ended.
@@ -165,7 +186,8 @@ func (r *Run) conclude(err error) protocol.RunEnd {
 	return end
 }
 
-// finish logs the end. Input that came too late for this run starts the next.
+// finish logs the end. A handover, or input that came too late for this run,
+// starts the next.
 func (r *Run) finish(end protocol.RunEnd) {
 	s := r.Session
 	s.mu.Lock()
@@ -173,10 +195,15 @@ func (r *Run) finish(end protocol.RunEnd) {
 	err := s.endLocked(end.Status, end.Error)
 	finished := end.Status == protocol.Done || end.Status == protocol.NeedsApproval
 	late := slices.ContainsFunc(s.state.Queue, func(q protocol.QueuedInput) bool { return q.Seq > r.Turn })
+	if late && r.successor == nil {
+		r.successor = &successor{kit: r.Kit}
+	}
 	var next *Run
-	if err == nil && finished && late {
-		if err = s.appendLocked(protocol.Event{Type: protocol.RunStarted}); err == nil {
-			next = newRun(s, protocol.SubmitParams{Limits: r.task.Limits}, r.Kit, nil)
+	if err == nil && finished && r.successor != nil {
+		kit := r.successor.kit
+		entries, _ := s.settingsEntryLocked(kit.Settings.With(protocol.Settings{Guard: s.state.Settings.Guard})) // no run stands in the way
+		if err = s.appendLocked(append(entries, protocol.Event{Type: protocol.RunStarted, Input: r.successor.input})...); err == nil {
+			next = newRun(s, protocol.SubmitParams{Limits: r.task.Limits}, kit, r.Parent)
 			s.run = next
 		}
 	}

@@ -143,9 +143,7 @@ func (t *team) delegate(ctx context.Context, callID string, b brief, kit *Kit) (
 	defer child.Release()
 
 	// An agent's own list can narrow the brief's, never widen it.
-	kit.Role.Tools = slices.DeleteFunc(append([]string{}, b.Tools...), func(name string) bool {
-		return kit.Role.Tools != nil && !slices.Contains(kit.Role.Tools, name)
-	})
+	kit.Role.Tools = slices.DeleteFunc(append([]string{}, b.Tools...), func(name string) bool { return !kit.Role.MayUse(name) })
 	lead := t.lead.Session
 	parent := &Parent{t.lead, func(text string) {
 		lead.show(protocol.Event{Type: protocol.OutputDelta, CallID: callID, Text: text})

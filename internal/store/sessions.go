@@ -22,10 +22,10 @@ func (s *Store) Append(state protocol.State, entries []protocol.Event) error {
 		if err != nil {
 			return err
 		}
-		statements = append(statements, stmt(`INSERT INTO sessions (id, account, member, parent, launched, dir, updated, live, state)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (id) DO UPDATE
-			SET dir = excluded.dir, updated = excluded.updated, live = excluded.live, state = excluded.state`,
-			state.ID, s.Account, s.Member, state.Parent, state.Launched, state.Settings.Dir, time.Now().UnixMicro(), state.Status.Live(), string(body)))
+		statements = append(statements, stmt(`INSERT INTO sessions (id, account, member, parent, launched, dir, updated, live, state, seq)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (id) DO UPDATE
+			SET dir = excluded.dir, updated = excluded.updated, live = excluded.live, state = excluded.state, seq = excluded.seq`,
+			state.ID, s.Account, s.Member, state.Parent, state.Launched, state.Settings.Dir, time.Now().UnixMicro(), state.Status.Live(), string(body), state.Seq))
 	}
 	for _, e := range entries {
 		body, err := json.Marshal(e)

@@ -1,6 +1,9 @@
 package store
 
 import (
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"suna/internal/llm"
@@ -22,4 +25,52 @@ func (s *Store) UsageSince(since time.Time) (llm.Usage, error) {
 		return llm.Usage{}, err
 	}
 	return totals[0], nil
+}
+
+// sessionsListed bounds the sessions in a report on spending.
+const sessionsListed = 10
+
+// SpendingSince reports what was spent from a time on, by the days of its zone.
+func (s *Store) SpendingSince(since time.Time) (protocol.Spending, error) {
+	// Every zone's days begin on a quarter of an hour.
+	quarters, err := s.tally("time / 900 * 900", since)
+	report := protocol.Spending{Days: []protocol.Tally{}}
+	for day := since; day.Before(time.Now()); day = day.AddDate(0, 0, 1) {
+		report.Days = append(report.Days, protocol.Tally{Name: day.Format(time.DateOnly)})
+	}
+	for _, quarter := range quarters {
+		unix, _ := strconv.ParseInt(quarter.Name, 10, 64)
+		day := time.Unix(unix, 0).In(since.Location()).Format(time.DateOnly)
+		if i, ok := slices.BinarySearchFunc(report.Days, day, func(t protocol.Tally, day string) int { return strings.Compare(t.Name, day) }); ok {
+			add(&report.Days[i], quarter)
+		}
+		add(&report.Total, quarter)
+	}
+	if err != nil {
+		return report, err
+	}
+	if report.Models, err = s.tally("model", since); err != nil {
+		return report, err
+	}
+	report.Sessions, err = s.tally("session", since)
+	report.Sessions = report.Sessions[:min(len(report.Sessions), sessionsListed)]
+	for i, session := range report.Sessions {
+		state, _ := s.State(session.Name) // it may have been deleted
+		report.Sessions[i].Title = state.Title
+	}
+	return report, err
+}
+
+// tally groups spending by a constant SQL expression, biggest first.
+func (s *Store) tally(by string, since time.Time) ([]protocol.Tally, error) {
+	return read(s, stmt(`SELECT `+by+`, sum(input), sum(output), sum(cached), count(*), coalesce(sum(cost), 0), count(*) - count(cost)
+		FROM spending WHERE account = $1 AND member = $2 AND time >= $3 GROUP BY 1 ORDER BY 6 DESC, 2 DESC`, s.Account, s.Member, since.Unix()),
+		func(t *protocol.Tally) []any {
+			return []any{&t.Name, &t.Input, &t.Output, &t.Cached, &t.Requests, &t.Cost, &t.Unpriced}
+		})
+}
+
+func add(sum *protocol.Tally, t protocol.Tally) {
+	sum.Usage, sum.Cost = sum.Plus(t.Usage), sum.Cost+t.Cost
+	sum.Requests, sum.Unpriced = sum.Requests+t.Requests, sum.Unpriced+t.Unpriced
 }

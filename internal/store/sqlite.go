@@ -42,7 +42,7 @@ func OpenSQLite(path string) (*DB, error) {
 		conn.Close()
 		return nil, fmt.Errorf("cannot use %s: %w", path, err)
 	}
-	return &DB{sql: conn, sync: func() error { return syncFile(path + "-wal") }}, nil
+	return &DB{sql: conn, candidates: trigramCandidates, sync: func() error { return syncFile(path + "-wal") }}, nil
 }
 
 func upgrade(conn *sql.DB) error {

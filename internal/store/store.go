@@ -4,6 +4,7 @@ package store
 
 import (
 	"database/sql"
+	"errors"
 	"sync"
 )
 
@@ -11,6 +12,7 @@ import (
 type DB struct {
 	sql        *sql.DB
 	sync       func() error
+	candidates func(s *Store, words []string) (statement, error)
 	statements sync.Map // *sql.Stmt by query
 }
 
@@ -32,8 +34,8 @@ type Store struct {
 // For returns an owner's view.
 func (db *DB) For(owner Owner) *Store { return &Store{db, owner} }
 
-// Sync makes what was committed safe from a power cut.
-func (s *Store) Sync() error { return s.db.sync() }
+// Sync makes what was committed safe from a power cut, and searchable.
+func (s *Store) Sync() error { return errors.Join(s.db.sync(), s.index(false)) }
 
 // A statement is a query with its arguments.
 type statement struct {
@@ -81,26 +83,35 @@ func (s *Store) write(statements ...statement) error {
 	return tx.Commit()
 }
 
-// read returns the rows of a query, each scanned into the fields of a T.
-func read[T any](s *Store, st statement, fields func(*T) []any) ([]T, error) {
+// each scans the rows of a query into the fields of a T, and yields them until
+// yield returns false. The connection is busy meanwhile, so yield must not query.
+func each[T any](s *Store, st statement, fields func(*T) []any, yield func(T) bool) error {
 	prepared, err := s.db.prepare(st.query)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	rows, err := prepared.Query(st.args...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer rows.Close()
-	all := []T{}
 	for rows.Next() {
 		var row T
-		if err := rows.Scan(fields(&row)...); err != nil {
-			return nil, err
+		if err := rows.Scan(fields(&row)...); err != nil || !yield(row) {
+			return err
 		}
-		all = append(all, row)
 	}
-	return all, rows.Err()
+	return rows.Err()
+}
+
+// read returns all the rows of a query.
+func read[T any](s *Store, st statement, fields func(*T) []any) ([]T, error) {
+	all := []T{}
+	err := each(s, st, fields, func(row T) bool {
+		all = append(all, row)
+		return true
+	})
+	return all, err
 }
 
 // column is the fields function for a query of one column.

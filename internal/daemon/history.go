@@ -1,0 +1,50 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"suna/internal/protocol"
+)
+
+const (
+	listed    = 20 // sessions, unless the caller says otherwise
+	usageDays = 14
+	mostDays  = 3660
+)
+
+func (c *caller) sessions(_ context.Context, p protocol.ListParams) ([]protocol.State, error) {
+	dir := ""
+	if p.Here {
+		dir = c.Dir
+	}
+	states, err := c.store.Sessions(dir, cmp.Or(max(p.Limit, 0), listed))
+	// The stored state of a session that runs is from the start of its run.
+	for _, live := range c.hub.Live() {
+		for i := range states {
+			if states[i].ID == live.ID {
+				states[i] = live
+			}
+		}
+	}
+	return states, err
+}
+
+func (c *caller) search(_ context.Context, p protocol.SearchParams) ([]protocol.Hit, error) {
+	return c.store.Search(p.Text, cmp.Or(max(p.Limit, 0), listed))
+}
+
+func (c *caller) usage(_ context.Context, p protocol.UsageParams) (protocol.Spending, error) {
+	if p.Days < 0 || p.Days > mostDays {
+		return protocol.Spending{}, protocol.Usage(fmt.Errorf("days must be from 1 to %d", mostDays))
+	}
+	return c.store.SpendingSince(midnight().AddDate(0, 0, 1-cmp.Or(p.Days, usageDays)))
+}
+
+// midnight returns the start of today.
+func midnight() time.Time {
+	year, month, day := time.Now().Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, time.Local)
+}
