@@ -57,6 +57,7 @@ func (s *setup) kit() (*session.Kit, error) {
 func (s *setup) features() []func(context.Context, *session.Run) (session.Feature, error) {
 	return []func(context.Context, *session.Run) (session.Feature, error){
 		s.askTrust,
+		s.hookFeature, // before memory, so that a blocked message is not remembered
 		s.ownInstructions,
 		s.recordChanges,
 		s.agentFeature,

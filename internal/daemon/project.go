@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"suna/internal/hook"
 	"suna/internal/i18n"
 	"suna/internal/plain"
 	"suna/internal/protocol"
@@ -21,6 +22,7 @@ import (
 // each request, so that what a person trusts is exactly what gets used.
 type project struct {
 	roles []projectRole
+	hooks []hook.Hook
 
 	mu         sync.Mutex
 	extensions []protocol.Extension // all of the above
@@ -30,6 +32,7 @@ func (s *setup) loadProject() error {
 	s.project = &project{}
 	for _, root := range s.roots() {
 		s.project.loadRoles(root)
+		s.loadProjectHooks(root)
 	}
 	// --trust accepts what is there at the launch, not what an agent writes later.
 	if s.Trust && !s.conn.trustSpent.Swap(true) {
@@ -45,7 +48,7 @@ func (s *setup) loadProject() error {
 func (s *setup) roots() []string {
 	roots := []string{s.settings.Dir}
 	for dir := s.settings.Dir; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		if exists(filepath.Join(dir, ".git")) {
 			roots = slices.Compact([]string{dir, s.settings.Dir})
 			break
 		} else if dir == filepath.Dir(dir) {
@@ -54,6 +57,11 @@ func (s *setup) roots() []string {
 	}
 	home, _ := filepath.EvalSymlinks(s.Env.Home())
 	return slices.DeleteFunc(roots, func(dir string) bool { return dir == home })
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func contentHash(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }

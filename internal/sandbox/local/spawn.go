@@ -123,3 +123,9 @@ func (p *spawnerPool) borrow(folder config.Folder, t tier) (l *launcher, release
 		}
 	}
 }
+
+// Shell returns the Command and Args of a Program that runs a script.
+func Shell(env config.Env, script string) (command string, args []string) {
+	name, path := findShell(env)
+	return path, shellArgs(name, script)[1:]
+}
