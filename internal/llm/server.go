@@ -78,7 +78,7 @@ func (s *server) stream(caller context.Context, post Post, body [][]byte, draft 
 		failure = s.unreachable(err)
 	} else {
 		defer release(response.Body, cancel)
-		s.answered, watch.body = true, response.Body
+		s.answered, watch.body = true, &gatherer{body: response.Body}
 		failure = read(response, bufio.NewReader(watch), decoder)
 	}
 	switch {
