@@ -17,7 +17,13 @@ var binary string
 
 func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
 
+// rerunVar hands the binary to a test that is run again in a process of its own.
+const rerunVar = "SUNA_TEST_BINARY"
+
 func buildAndRun(m *testing.M) int {
+	if binary = os.Getenv(rerunVar); binary != "" {
+		return m.Run()
+	}
 	dir, err := os.MkdirTemp("", "suna-bin")
 	if err != nil {
 		fmt.Println(err)

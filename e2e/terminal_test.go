@@ -78,6 +78,11 @@ func (w *world) terminal(cmd *exec.Cmd, width, height int) *terminal {
 		t.clipboard = string(text)
 		return true
 	})
+	// A frame drawn before a resize may set margins below the screen, which crash the emulator.
+	t.emulator.RegisterCsiHandler('r', func(params ansi.Params) bool {
+		bottom, _, _ := params.Param(1, 0)
+		return bottom > t.emulator.Height()
+	})
 	cmd.Env = append([]string{"TERM=xterm-256color", "COLORTERM=truecolor"}, cmd.Env...)
 	var err error
 	t.pty, err = pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)})

@@ -71,6 +71,10 @@ func TestTUIShowsToolsPlanAndBothDisplays(t *testing.T) {
 	lacks(t, term.screen(), "readfile", "plan")
 	w.write("go", "")
 	term.sees("all done", "✓ Run").loses("│ live").press(ctrl('t')).sees("│ live").press(ctrl('t')).loses("│ live")
+	term.send("/display set verbose").sees("1. plan", "2. readfile", "4. exec", " out", "Display: verbose").send("/exit").exits(0)
+	w.tuiSized(100, 50, "resume", "latest").sees("2. readfile")
+	w.tuiSized(100, 50, "resume", "latest", "--display", "compact").sees("✓ Read a.txt")
+	contains(t, w.read(w.data.Config()), "verbose")
 }
 
 func TestTUIApprovals(t *testing.T) {

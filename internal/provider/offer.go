@@ -26,6 +26,9 @@ func (s Source) Offers(ctx context.Context) ([]Offer, error) {
 	for i, p := range presets {
 		c, err := r.choose(name{p.Name, p.Model}.spec())
 		offers[i] = Offer{p, err == nil && c.APIKey != ""}
+		if offers[i].Ready {
+			offers[i].BaseURL, offers[i].Protocol = c.BaseURL, c.Protocol // where that key goes
+		}
 		if err == nil && p.selfHosted() {
 			probes.Go(func() {
 				all, _ := s.listings(ctx, c.Model)

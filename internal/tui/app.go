@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,6 +38,7 @@ type app struct {
 	overview *protocol.Overview
 	// offered are the commands that come from the daemon, such as skills.
 	offered []command
+	warned  []string
 }
 
 func newApp(options Options, width, height int) *app {
@@ -102,7 +104,7 @@ func (a *app) connect(delay time.Duration) tea.Cmd {
 				})
 			}
 			if !a.offline {
-				return tea.Batch(watch, a.greet())
+				return tea.Batch(watch, tea.Sequence(a.greet(), releaseMemory))
 			}
 			a.offline = false
 			a.transcript.Note(look.Success, a.look.T("Reconnected."))
@@ -127,7 +129,8 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		a.terminal.update(msg)
 		a.restyle()
 	}
-	return a, tea.Batch(cmd, a.question.sync(a.look, a.session, a.composer.Empty()), a.activity.sync(a.session.working()), a.session.loadOlder())
+	settle := a.question.sync(a.look, a.session, a.composer.Empty(), a.dialogs.Top() != nil)
+	return a, tea.Batch(cmd, settle, a.activity.sync(a.session.working()), a.session.loadOlder())
 }
 
 // say tells the user something where they are looking.
@@ -169,10 +172,23 @@ func (a *app) send(message composer.Message) tea.Cmd {
 // submit starts or adds to a run. If the daemon does not take it, the composer
 // gets back what was typed.
 func (a *app) submit(params protocol.SubmitParams, typed string) tea.Cmd {
-	return a.session.submit(params, func() protocol.Settings { return a.options.Settings }, func(err error) tea.Cmd {
+	return a.session.submit(params, func() protocol.Settings { return a.options.Settings }, func(submitted protocol.Submitted, err error) tea.Cmd {
+		if a.warn(submitted.Warnings); err == nil {
+			return nil
+		}
 		a.composer.Restore(typed)
 		return link.Fail(err)
 	})
+}
+
+// warn shows those of the daemon's warnings that it has not given before.
+func (a *app) warn(warnings []string) {
+	for _, warning := range warnings {
+		if !slices.Contains(a.warned, warning) {
+			a.warned = append(a.warned, warning)
+			a.transcript.Note(look.Warning, a.look.Translate(warning))
+		}
+	}
 }
 
 // reset leaves the session, whose run goes on, for one that has not begun.
@@ -200,7 +216,7 @@ func (a *app) changed(before, after protocol.State) tea.Cmd {
 	case after.Status == protocol.Waiting && before.Status != protocol.Waiting:
 		return a.terminal.notify(a.look.T("Suna needs your answer: %s", after.Title))
 	case before.Status.Live() && !after.Status.Live():
-		return a.terminal.notify(a.look.T("Suna has stopped working: %s", after.Title))
+		return tea.Batch(a.terminal.notify(a.look.T("Suna's run has ended: %s", after.Title)), releaseMemory)
 	}
 	return nil
 }

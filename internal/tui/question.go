@@ -32,14 +32,18 @@ type question struct {
 // settleTime outlasts the gap between two keys of someone typing.
 const settleTime = 400 * time.Millisecond
 
-// sync brings the panel up to date with the session and the composer.
-func (q *question) sync(l look.Look, s *session, noDraft bool) tea.Cmd {
+// sync brings the panel up to date with the session, and with whether a draft or
+// a dialog has the user's attention.
+func (q *question) sync(l look.Look, s *session, noDraft, covered bool) tea.Cmd {
 	if len(s.state.Questions) == 0 {
 		*q = question{}
 		return nil
 	}
 	if asked := s.state.Questions[0]; asked.ID != q.id {
 		*q = question{id: asked.ID, approval: len(asked.Choices) > 0, panel: questionPanel(l, asked, s.state.Settings.Dir, s.answer)}
+	}
+	if covered {
+		q.focused, noDraft = false, false
 	}
 	if !noDraft {
 		q.settling, q.declined = nil, false
@@ -99,14 +103,11 @@ func questionPanel(l look.Look, q protocol.Question, dir string, respond func(pr
 	answer := func(choice protocol.Choice, text string) tea.Cmd {
 		return respond(protocol.Answer{Question: q.ID, Choice: choice, Text: text})
 	}
-	panel := &dialog.Choice{Cancel: func() tea.Cmd { return answer(protocol.Refuse, "") }}
-	option := func(label string, choice protocol.Choice, text string) {
-		panel.Options = append(panel.Options, dialog.Option{Label: label, Run: func() tea.Cmd { return answer(choice, text) }})
-	}
+	panel := &dialog.Choice{Refuse: func() tea.Cmd { return answer(protocol.Refuse, "") }}
 	if len(q.Choices) == 0 {
 		panel.Title, panel.Content = l.T("Question"), dialog.Markdown(l.Translate(q.Text))
 		for _, text := range q.Options {
-			option(text, "", text)
+			panel.Options = append(panel.Options, dialog.Option{Label: text, Run: func() tea.Cmd { return answer("", text) }})
 		}
 		panel.Options = append(panel.Options, dialog.Option{
 			Prompt: l.T("Type your answer"), Required: true, Reply: func(text string) tea.Cmd { return answer("", text) },
@@ -120,20 +121,36 @@ func questionPanel(l look.Look, q protocol.Question, dir string, respond func(pr
 	}
 	panel.Content = func(l look.Look, width int) look.Lines { return look.Fixed(approvalLines(l, q, dir, width)) }
 	for _, choice := range q.Choices {
+		option := dialog.Option{Help: coverage(l, q.Call), Run: func() tea.Cmd { return answer(choice, "") }}
 		switch choice {
 		case protocol.Once:
-			option(l.T("Allow once"), choice, "")
+			option.Label, option.Help = l.T("Allow once"), ""
 		case protocol.ForSession:
-			option(l.T("Allow for this session"), choice, "")
+			option.Label = l.T("Allow for this session")
 		case protocol.Always:
-			option(l.T("Always allow"), choice, "")
+			option.Label = l.T("Always allow")
+		default:
+			continue
 		}
+		panel.Options = append(panel.Options, option)
 	}
 	panel.Options = append(panel.Options, dialog.Option{
 		Label: l.T("Refuse"), Prompt: l.T("with a message, if you like"),
 		Reply: func(text string) tea.Cmd { return answer(protocol.Refuse, text) },
 	})
 	return panel
+}
+
+// coverage names the rules that allowing a call for longer would make.
+func coverage(l look.Look, call *protocol.ToolCall) string {
+	if call == nil || len(call.Grants) == 0 {
+		return ""
+	}
+	var patterns []string
+	for _, rule := range call.Grants {
+		patterns = append(patterns, plain.Short(plain.Visible(rule.Pattern), 120))
+	}
+	return l.T("whatever matches %s", strings.Join(patterns, "  "))
 }
 
 // approvalLines shows all that is to be approved, with nothing hidden.

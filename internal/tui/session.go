@@ -181,7 +181,7 @@ func (s *session) inOrder(start func() tea.Cmd) tea.Cmd {
 }
 
 // submit sends a submission. The settings are for a session that has not begun.
-func (s *session) submit(params protocol.SubmitParams, settings func() protocol.Settings, refused func(error) tea.Cmd) tea.Cmd {
+func (s *session) submit(params protocol.SubmitParams, settings func() protocol.Settings, then func(protocol.Submitted, error) tea.Cmd) tea.Cmd {
 	return s.inOrder(func() tea.Cmd {
 		s.submitted = true
 		if params.Session = s.state.ID; !s.begun() {
@@ -190,15 +190,15 @@ func (s *session) submit(params protocol.SubmitParams, settings func() protocol.
 		return link.Try(s.link, protocol.Submit, params, func(submitted protocol.Submitted, err error) tea.Cmd {
 			if err != nil {
 				s.submitted = false
-				return refused(err)
+				return then(submitted, err)
 			}
 			if !s.begun() {
 				s.state.ID, s.cursor = submitted.Session, submitted.Cursor
 			}
 			if s.stop != nil || s.closed {
-				return nil
+				return then(submitted, nil)
 			}
-			return s.follow(0)
+			return tea.Batch(then(submitted, nil), s.follow(0))
 		})
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -67,6 +68,14 @@ func colors(env config.Env) colorprofile.Profile {
 		return colorprofile.ASCII
 	}
 	return colorprofile.Env(env)
+}
+
+// releaseMemory follows a burst of work. An idle program allocates nothing, so no
+// collection would come to give the burst's garbage back.
+func releaseMemory() tea.Msg {
+	time.Sleep(400 * time.Millisecond) // until the last frame is drawn
+	debug.FreeOSMemory()
+	return nil
 }
 
 const (

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -15,9 +16,7 @@ import (
 // page if there is no model.
 func (a *app) greet() tea.Cmd {
 	return a.preview(a.options.Settings, func(overview protocol.Overview) tea.Cmd {
-		for _, warning := range overview.Warnings {
-			a.transcript.Note(look.Warning, a.look.Translate(warning))
-		}
+		a.warn(overview.Warnings)
 		if o := a.options; overview.Settings.Model == "" && o.Resume == "" && o.Prompt == "" && a.dialogs.Top() == nil {
 			return a.pages().Setup()
 		}
@@ -42,13 +41,24 @@ func (a *app) welcome() {
 				card.Add(look.Cut(l.Accent("● "+statusName(l, live.Status))+" "+plain.Line(live.Title), inner))
 			}
 		}
-		ways := []string{l.Accent("/new"), l.Accent("/resume"), l.Accent("/config"), l.Accent("/help")}
-		card.Add("", l.Dotted(inner, ways...))
+		card.Add("", ways(l, inner))
 		if l.Cramped {
 			return card.Lines[:1]
 		}
 		return l.Box("", card, width, l.Border).Lines
 	})
+}
+
+func ways(l look.Look, width int) string {
+	commands := look.Each([]string{"/new", "/resume", "/config", "/help"}, l.Accent)
+	var explained []string
+	for i, what := range []string{l.T("start over"), l.T("go back"), l.T("settings"), l.T("all keys")} {
+		explained = append(explained, l.Hint(commands[i], what))
+	}
+	if line := strings.Join(explained, "   "); look.Width(line) <= width {
+		return line
+	}
+	return look.Cut(strings.Join(commands, " "), width)
 }
 
 // facts are what the welcome card and /status say about a session.

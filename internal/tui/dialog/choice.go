@@ -18,7 +18,7 @@ type Choice struct {
 	Title   string
 	Content Content
 	Options []Option
-	Cancel  func() tea.Cmd // what Esc does besides closing; may be nil
+	Refuse  func() tea.Cmd // what Esc does besides closing; may be nil
 
 	view    viewport
 	at, top int
@@ -28,6 +28,7 @@ type Choice struct {
 // An Option is one way to decide. Without Run or Reply it only closes the dialog.
 type Option struct {
 	Label string
+	Help  string // shows beside the label while the option is selected
 	Run   func() tea.Cmd
 	// Reply, in place of Run, gives the option a text field, which shows Prompt while empty.
 	Reply    func(text string) tea.Cmd
@@ -64,8 +65,8 @@ func (d *Choice) Update(msg tea.Msg) (tea.Cmd, bool) {
 	last := len(d.Options) - 1
 	switch key := KeyOf(msg); key {
 	case "esc":
-		if d.Cancel != nil {
-			return d.Cancel(), true
+		if d.Refuse != nil {
+			return d.Refuse(), true
 		}
 		return nil, true
 	case "enter":
@@ -127,7 +128,11 @@ func (d *Choice) View(l look.Look, width, height int) Sheet {
 	if len(d.Options) > 1 {
 		keys = append(keys, l.Hint("↑↓", l.T("select")))
 	}
-	return Sheet{d.Title, body, append(keys, l.Hint("Esc", l.T("cancel")))}
+	escape := l.T("cancel")
+	if d.Refuse != nil {
+		escape = l.T("refuse")
+	}
+	return Sheet{d.Title, body, append(keys, l.Hint("Esc", escape))}
 }
 
 // drawOptions also returns the line on which the selected option starts.
@@ -142,7 +147,11 @@ func (d *Choice) drawOptions(l look.Look, width int) (frame look.Frame, selected
 			selected, paint = len(frame.Lines), func(label string) string { return l.Accent(look.Bold(label)) }
 		}
 		if option.Reply == nil {
-			frame.Add(look.Hang(head, look.Each(look.Wrap(option.Label, width-look.Width(head)), paint))...)
+			lines := look.Hang(head, look.Each(look.Wrap(option.Label, width-look.Width(head)), paint))
+			if label := lines[0] + "  "; i == d.at && option.Help != "" && len(lines) == 1 && look.Width(label) < width-10 {
+				lines = look.Hang(label, look.Each(look.Wrap(option.Help, width-look.Width(label)), l.Muted))
+			}
+			frame.Add(lines...)
 			continue
 		}
 		if option.Label != "" {

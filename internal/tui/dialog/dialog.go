@@ -75,9 +75,14 @@ func Draw(l look.Look, d Dialog, note []string, width, height int, edge func(str
 		note = append([]string{""}, note...)
 	}
 	note = note[:min(len(note), innerHeight/2)]
-	sheet := d.View(l, innerWidth, innerHeight-len(note))
-	sheet.Body.Add(note...)
-	frame := l.Box(look.Bold(plain.Line(sheet.Title)), sheet.Body, width, edge)
+	var body look.Frame
+	if innerHeight >= 16 {
+		body.Add("")
+	}
+	sheet := d.View(l, innerWidth, innerHeight-len(note)-len(body.Lines))
+	body.Stack(sheet.Body)
+	body.Add(note...)
+	frame := l.Box(look.Bold(plain.Line(sheet.Title)), body, width, edge)
 	if !l.Cramped {
 		frame.Add("  " + l.Dotted(width-2, sheet.Hints...))
 	}

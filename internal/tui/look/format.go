@@ -41,7 +41,7 @@ func Money(cost *float64) string {
 func Took(d time.Duration) string {
 	switch {
 	case d < time.Second:
-		return d.Round(time.Millisecond).String()
+		return fmt.Sprintf("%dms", d.Milliseconds())
 	case d < time.Minute:
 		return d.Round(100 * time.Millisecond).String()
 	}

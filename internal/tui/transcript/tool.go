@@ -112,6 +112,10 @@ func (c *toolCall) headline(v view) string {
 			sign, outcome = v.Bad("⊘"), v.T("refused")
 		case r.Failed:
 			sign = v.Bad("✗")
+		case outcome == "" && c.name() == "exec" && c.call != nil && !c.call.ByUser && !v.Verbose && !v.details:
+			// A command's last line is usually its verdict.
+			text := strings.TrimSpace(r.Text)
+			outcome = plain.Short(text[strings.LastIndexAny(text, "\r\n")+1:], max(v.width/2, 1))
 		}
 		if v.Verbose {
 			outcome = strings.TrimPrefix(outcome+" · "+look.Took(time.Duration(r.Millis)*time.Millisecond), " · ")
