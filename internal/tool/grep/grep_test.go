@@ -56,8 +56,8 @@ func compare(t rapid.TB, expression string, ignoreCase bool, text string, around
 }
 
 func TestAgreesWithRegexp(t *testing.T) {
-	parts := strings.Fields(`a b q Z k s qz Zq kq é É 你 . \w \W \s \S \d \b \B ^ $ \A \z [a-q] [^a] \pL \x{fffd} \r * + ? {2} {1,2} | (qz|Zk) (a|) (?i) (?s) (?m)`)
-	pieces := []string{"a", "b", "q", "Q", "z", "Z", "k", "K", "\u212a", "s", "ſ", "qz", "Zq", "é", "É", "你", "1", " ", "\xff", "\xe4", "\r", "\n", "\n", "\r\n"}
+	parts := strings.Fields(`a b q Z k s qz Zq kq aa1aab aaaaaaab é É 你 . \w \W \s \S \d \b \B ^ $ \A \z [a-q] [^a] \pL \x{fffd} \r * + ? {2} {1,2} | (qz|Zk) (a|) (?i) (?s) (?m)`)
+	pieces := []string{"a", "b", "q", "Q", "z", "Z", "k", "K", "\u212a", "s", "ſ", "qz", "Zq", "aa1aab", "aAaa", "aaab", "é", "É", "你", "1", " ", "\xff", "\xe4", "\r", "\n", "\n", "\r\n"}
 	rapid.Check(t, func(t *rapid.T) {
 		expression := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 5).Draw(t, "expression"), "")
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 30, 200).Draw(t, "text"), "")
@@ -121,6 +121,7 @@ func TestCompileRefuses(t *testing.T) {
 
 func FuzzSearch(f *testing.F) {
 	f.Add(`\bfoo(Bar|Q)+$`, "a fooQ\r\nfoo\n", true, uint8(1))
+	f.Add(`a little tree`, "a little a Little tree\na little tree", true, uint8(0))
 	f.Add(`^[^a]*é`, "bé\xff\naé", false, uint8(0))
 	f.Fuzz(func(t *testing.T, expression, text string, ignoreCase bool, around uint8) {
 		compare(t, expression, ignoreCase, text, int(around%4))

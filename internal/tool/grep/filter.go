@@ -1,46 +1,12 @@
 package grep
 
 import (
-	"bytes"
 	"math"
 	"regexp/syntax"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
-
-// A needle is a string that is found by scanning for its rarest byte, which the
-// processor does many bytes at a time.
-type needle struct {
-	text   []byte
-	fold   bool // ASCII letters match in either case
-	anchor byte
-	offset int // of the anchor in text
-}
-
-// index returns where the needle first is in text at or after from, or len(text).
-func (n *needle) index(text []byte, from int) int {
-	for end := len(text) - len(n.text) + n.offset + 1; from+n.offset < end; from++ {
-		i := bytes.IndexByte(text[from+n.offset:end], n.anchor)
-		if i < 0 {
-			break
-		}
-		from += i
-		if n.startsText(text[from:]) {
-			return from
-		}
-	}
-	return len(text)
-}
-
-func (n *needle) startsText(text []byte) bool {
-	for i, c := range text[:len(n.text)] {
-		if c != n.text[i] && (!n.fold || lower(c) != n.text[i]) {
-			return false
-		}
-	}
-	return true
-}
 
 // A filter is a set of needles, one of which is in every match.
 type filter struct {
@@ -52,6 +18,7 @@ type filter struct {
 const (
 	scanCost   = 0.02 // for each byte passed
 	anchorCost = 8    // for each stop at an anchor
+	sampleCost = 0.5  // for each sample taken
 	lineCost   = 80   // for each line that goes on to the automaton
 )
 
@@ -112,19 +79,16 @@ func literalFilter(text []byte, fold bool) filter {
 		// Letters in words are far from independent.
 		chance *= math.Sqrt(share)
 	}
-	f := filter{[]needle{n}, scanCost + anchorCost*rarest + lineCost*chance*math.Sqrt(rarest)}
+	f := filter{[]needle{n}, scanCost + anchorCost*rarest}
 	if fold && 'a' <= n.anchor && n.anchor <= 'z' {
 		n.anchor -= 'a' - 'A'
 		f = filter{append(f.needles, n), f.cost + scanCost + anchorCost*frequency(n.anchor)}
 	}
-	return f
-}
-
-func lower(c byte) byte {
-	if 'A' <= c && c <= 'Z' {
-		return c + 'a' - 'A'
+	if cost := scanCost + sampleCost/float64(n.stride()); n.stride() > 0 && cost < f.cost {
+		f = filter{[]needle{n.sampled()}, cost}
 	}
-	return c
+	f.cost += lineCost * chance * math.Sqrt(rarest)
+	return f
 }
 
 // frequency estimates a byte's share of source code, logs and prose.
