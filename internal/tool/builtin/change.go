@@ -8,16 +8,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
-	"suna/internal/i18n"
 	"suna/internal/tool"
 	"suna/internal/tool/textfile"
 )
-
-const maxDiff = 256 << 10
 
 // A target is a file that writefile or editfile is about to change.
 type target struct {
@@ -75,7 +69,7 @@ func load(env *tool.Env, path string) (t target, err error) {
 // A change is what a call makes of a target.
 type change struct {
 	content []byte
-	diff    string
+	diff    diff
 	report  string // for the model
 }
 
@@ -107,7 +101,7 @@ func prepareChange(env *tool.Env, name string, reads bool, work func(target) (ch
 			return tool.Output{}, explain(env, err)
 		}}, nil
 	}
-	intent.Diff = preview.diff
+	intent.Diff = preview.diff.unified
 	return tool.Action{Intent: intent, Run: func(_ context.Context, env *tool.Env) (tool.Output, error) {
 		now, err := load(env, path)
 		c := preview
@@ -124,7 +118,7 @@ func prepareChange(env *tool.Env, name string, reads bool, work func(target) (ch
 		if err != nil {
 			return tool.Output{}, explain(env, err)
 		}
-		out := tool.Output{Text: c.report, Diff: c.diff, Summary: summarise(c.diff)}
+		out := tool.Output{Text: c.report, Diff: c.diff.unified, Summary: c.diff.summary}
 		// An edit does not show the model what else had changed.
 		if !now.stale {
 			out.Seen = map[string]string{now.identity: hash(c.content)}
@@ -142,26 +136,3 @@ func store(env *tool.Env, t target, content []byte) error {
 	return env.Machine.WriteFile(t.path, bytes.NewReader(content), 0o666)
 }
 
-// diff shows a change to a target's text.
-func (t target) diff(before, after string) string {
-	from, to := "a/"+strings.TrimPrefix(t.name, "/"), "b/"+strings.TrimPrefix(t.name, "/")
-	if t.version == "" {
-		from = "/dev/null"
-	}
-	unified := udiff.Unified(fileName(from), fileName(to), before, after)
-	if len(unified) > maxDiff {
-		unified = fmt.Sprintf("%s\n\\ %s more of this change is not shown\n", textfile.Clip(unified, maxDiff), size(int64(len(unified)-maxDiff)))
-	}
-	return strings.ToValidUTF8(unified, "\ufffd")
-}
-
-func summarise(diff string) string {
-	_, hunks, changed := strings.Cut(diff, "\n@@")
-	switch {
-	case !changed:
-		return ""
-	case len(diff) > maxDiff:
-		return i18n.English("large change")
-	}
-	return fmt.Sprintf("+%d -%d", strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-"))
-}

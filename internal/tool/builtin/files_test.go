@@ -77,6 +77,15 @@ func TestWriteAndEdit(t *testing.T) {
 	w.holds("gbk", "\xc4\xe3\xc3\xc7 y\n")
 }
 
+func TestDiffOfAMinifiedLineShowsTheChange(t *testing.T) {
+	filler := strings.Repeat("你;", 200_000)
+	w := newWorld(t, "min.js", "first\n"+filler+"\n"+filler+"a=1"+filler+"\n"+filler)
+	got := w.call("editfile", args{"path": "min.js", "edits": edits("a=1", "a=2")}).says("line 3")
+	if len(got.Diff) > 3000 || !strings.Contains(got.Diff, ";a=1你") || !strings.Contains(got.Diff, ";a=2你") || strings.Contains(got.Diff, "\ufffd") || got.Summary != "+1 -1" {
+		t.Errorf("%s: %.3000s", got.Summary, got.Diff)
+	}
+}
+
 func TestChangedSinceItWasRead(t *testing.T) {
 	w := newWorld(t, "f", "one\n")
 	overwrite := args{"path": "f", "content": "mine\n"}

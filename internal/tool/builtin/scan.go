@@ -76,13 +76,7 @@ func scanFiles(ctx context.Context, m sandbox.Machine, q *query, files func(cont
 		running.Go(func() {
 			searcher := q.pattern.Searcher(q.Context)
 			for b := range work {
-				var results []scanned
-				for i := 0; i < len(b.files) && scanCtx.Err() == nil; i++ {
-					if r := scanFile(scanCtx, m, searcher, b.files[i]); r.lines != nil || r.err != nil {
-						results = append(results, r)
-					}
-				}
-				b.results <- results
+				b.results <- scanBatch(scanCtx, m, searcher, b.files)
 			}
 		})
 	}
@@ -103,8 +97,24 @@ func scanFiles(ctx context.Context, m sandbox.Machine, q *query, files func(cont
 	return walkErr
 }
 
-// scanFile searches a file until it has a little more than a result can hold.
-func scanFile(ctx context.Context, m sandbox.Machine, searcher *grep.Searcher, c candidate) scanned {
+// scanBatch searches files until they have a little more than a result can hold.
+func scanBatch(ctx context.Context, m sandbox.Machine, searcher *grep.Searcher, files []candidate) (results []scanned) {
+	var used tally
+	for i := 0; i < len(files) && !used.full && ctx.Err() == nil; i++ {
+		if r := scanFile(ctx, m, searcher, files[i], &used); r.lines != nil || r.err != nil {
+			results = append(results, r)
+		}
+	}
+	return results
+}
+
+// A tally counts what has been found. It is full once a line did not fit.
+type tally struct {
+	matches, bytes int
+	full           bool
+}
+
+func scanFile(ctx context.Context, m sandbox.Machine, searcher *grep.Searcher, c candidate, used *tally) scanned {
 	result := scanned{shown: c.shown}
 	file, err := m.Open(c.path)
 	if err != nil {
@@ -112,16 +122,15 @@ func scanFile(ctx context.Context, m sandbox.Machine, searcher *grep.Searcher, c
 		return result
 	}
 	defer file.Close()
-	matches, bytes := 0, 0
 	result.err = searcher.Search(ctx, file, func(line grep.Line) bool {
 		shown := shownLine{line.Number, excerpt(line), line.MatchEnd >= 0}
 		result.lines = append(result.lines, shown)
 		if shown.matches {
-			matches++
+			used.matches++
 		}
-		fits := matches <= maxMatches && bytes < maxSearchBytes
-		bytes += len(c.shown) + len(shown.text)
-		return fits
+		used.full = used.matches > maxMatches || used.bytes >= maxSearchBytes
+		used.bytes += len(c.shown) + len(shown.text)
+		return !used.full
 	})
 	return result
 }

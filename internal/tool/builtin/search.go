@@ -119,7 +119,7 @@ func (q *query) run(ctx context.Context, env *tool.Env, found *findings) error {
 			return fmt.Errorf("%s is not a directory", name)
 		}
 		// The Guard has judged this very file, secret or not.
-		result := scanFile(ctx, env.Machine, q.pattern.Searcher(q.Context), candidate{root, name})
+		result := scanFile(ctx, env.Machine, q.pattern.Searcher(q.Context), candidate{root, name}, &tally{})
 		found.add(result, q.Context)
 		return cmp.Or(result.err, ctx.Err())
 	}

@@ -21,22 +21,40 @@ func (f *File) loose(e Edit) (changes []udiff.Edit) {
 		return nil
 	}
 	old, lines := strings.Split(e.Old, "\n"), strings.Split(f.text, "\n")
-	var first []string
-	for i, offset := 0, 0; i+len(old) <= len(lines) && len(changes) <= maxListed; i++ {
-		if found, skipped := matchLines(old, lines[i:i+len(old)]); found != nil {
-			start := offset + skipped
-			changes = append(changes, udiff.Edit{Start: start, End: start + len(strings.Join(found, "\n"))})
-			first = found
+	// One search of the trimmed text finds the few lines worth comparing.
+	rest, want := squeeze(lines), squeeze(old)
+	var found []string
+	for i, offset := 0, 0; len(changes) <= maxListed; {
+		at := strings.Index(rest, want)
+		if at < 0 {
+			break
 		}
-		offset += len(lines[i]) + 1
+		for range strings.Count(rest[:at], "\n") {
+			i, offset = i+1, offset+len(lines[i])+1
+		}
+		if parts, skipped := matchLines(old, lines[i:i+len(old)]); parts != nil {
+			start := offset + skipped
+			changes = append(changes, udiff.Edit{Start: start, End: start + len(strings.Join(parts, "\n"))})
+			found = parts
+		}
+		_, rest, _ = strings.Cut(rest[at:], "\n")
+		i, offset = i+1, offset+len(lines[i])+1
 	}
 	if len(changes) == 1 {
 		var ok bool
-		if changes[0].New, ok = reindent(old, first, strings.Split(e.New, "\n"), lines); !ok {
+		if changes[0].New, ok = reindent(old, found, strings.Split(e.New, "\n"), lines); !ok {
 			return nil
 		}
 	}
 	return changes
+}
+
+func squeeze(lines []string) string {
+	trimmed := make([]string, len(lines))
+	for i, line := range lines {
+		trimmed[i] = trim(line)
+	}
+	return strings.Join(trimmed, "\n")
 }
 
 // matchLines returns the part of each line that old stands for, and how much of

@@ -44,8 +44,9 @@ func (f *File) nearest(missing string) string {
 	return ". The nearest text is:" + b.String()
 }
 
-// likeness scores lines from 0 to 1 by the pairs of bytes that they share with
-// want. What a line has besides counts for less, since want may be part of one.
+// likeness scores lines by the pairs of bytes that they share with
+// want, 1 for all of them. What a line has besides counts for less, since want may
+// be only a part of it.
 func likeness(want string) func(line string) float64 {
 	// For each pair: 0 if want lacks it, else the last round in which it was counted.
 	counted := make([]int32, 1<<16)
@@ -65,6 +66,11 @@ func likeness(want string) func(line string) float64 {
 				shared++
 			}
 		}
-		return float64(shared) / (float64(max(pairs, 1)) + float64(max(len(line)-len(want), 0))/4)
+		start := 0
+		for start < min(len(line), len(want)) && line[start] == want[start] {
+			start++
+		}
+		// Among lines that are much alike, the one that starts the same for longest wins.
+		return float64(shared)/(float64(max(pairs, 1))+float64(max(len(line)-len(want), 0))/4) + float64(start)/float64(2*len(want)+1)
 	}
 }

@@ -66,6 +66,8 @@ func TestEditRefuses(t *testing.T) {
 		{strings.Repeat("a\n", 99), "", "a", "b", "20 and more"},
 		{"\ta\n\t\ta\n", "", "  a", "b", "other white space it matches at lines 1, 2"},
 		{"one\nfunc total(a, b int) int {\n\treturn a + b\n}\n", "", "func total(a, b int) {\n\treturn a + b", "x", "nearest text is:\n2\tfunc total(a, b int) int {\n3\t\treturn a + b"},
+		{"f300() { return 300 }\nf30000() { return 30000 }\n", "", "f30000() { return 4 }", "x", "is:\n2\t"},
+		{strings.Repeat("a\n", 500_000), "", strings.Repeat(" a\n", 20_000) + "b", "x", "not found"},
 		{"one\n", "", "quite different", "x", "nor anything like it"},
 		{"if a:\n    b\n    if c:\n        d\n", "", "if a:\nb\nif c:\nd", "if a:\nb\nif c:\ne", "nearest text"},
 		{"a", "", "", "b", "empty"},
