@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -73,7 +74,11 @@ func (a *app) prepare(cmd *cobra.Command, _ []string) (err error) {
 		return protocol.Usage(fmt.Errorf("cannot find the current directory: %w", err))
 	}
 	if a.caller.Env = a.env; a.caller.Config != "" {
-		a.caller.Config, err = filepath.Abs(a.caller.Config)
+		a.caller.Config, err = filepath.Abs(a.env.ExpandHome(a.caller.Config))
+		// A mistyped name must not quietly switch the user's rules off.
+		if _, missing := os.Stat(a.caller.Config); os.IsNotExist(missing) && cmd.Name() != "init" {
+			return protocol.Usage(errors.New(i18n.English("there is no settings file %s; `suna config init PATH` makes one", a.caller.Config)))
+		}
 	}
 	return err
 }

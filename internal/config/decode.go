@@ -54,8 +54,8 @@ func decode(file, text string, into any) (*source, error) {
 	s := &source{file: file, root: schema{reflect.TypeOf(into).Elem()}}
 	var spelled []byte
 	s.document, spelled = scan(strings.ReplaceAll(text, "\r\n", "\n"), s.root)
-	if s.tooDeep > 0 {
-		return nil, &Error{File: file, Line: s.lineAt(s.tooDeep), Err: errors.New(i18n.English("is nested more than %d levels deep", maxDepth))}
+	if s.excess > 0 {
+		return nil, &Error{File: file, Line: s.lineAt(s.excess), Err: errors.New(i18n.English("is past the limit of %d entries or %d levels of nesting", maxItems, maxDepth))}
 	}
 	if err := s.checkShapes(); err != nil {
 		return nil, err
@@ -125,12 +125,19 @@ func (s *source) syntaxError(err error) error {
 	if !ok {
 		return located
 	}
-	located.Line, _ = syntax.Position()
+	var column int
+	located.Line, column = syntax.Position()
 	lines := strings.Split(s.text, "\n")
 	line := lines[min(located.Line, len(lines))-1]
 	if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 		located.Err = errors.New(i18n.English("this is not UTF-8 text; save the file as UTF-8"))
 		return located
+	}
+	// Web pages and Chinese keyboards supply lookalikes of spaces and punctuation.
+	stray, _ := utf8.DecodeRuneInString(line[min(column-1, len(line)):])
+	isStray := stray >= utf8.RuneSelf && stray != utf8.RuneError
+	if isStray {
+		located.Err = errors.New(i18n.English("has %s, which may stand only inside straight quotes or a comment", fmt.Sprintf("%#U", stray)))
 	}
 
 	key, value, _ := strings.Cut(line, "=")
@@ -145,11 +152,9 @@ func (s *source) syntaxError(err error) error {
 	}
 	located.Key = s.root.name(path)
 	switch {
-	case strings.Contains(err.Error(), "already"):
+	case isStray, strings.Contains(err.Error(), "already"):
 	case strings.Contains(value, `\`) && strings.Contains(value, `"`):
 		located.Err = errors.New(i18n.English("put text that has backslashes in 'single quotes'"))
-	case strings.ContainsAny(value, "“”‘’"):
-		located.Err = errors.New(i18n.English(`curly quotes do not work; use "straight" ones`))
 	case expected.is(reflect.Bool):
 		located.Err = errors.New(i18n.English("must be true or false, in lower case"))
 	case !strings.ContainsAny(value, `"'[{`) && expected.mismatch(unstable.Invalid) != "":

@@ -12,12 +12,16 @@ import (
 type document struct {
 	text  string
 	items []*item // in the order of the text
-	// tooDeep is the offset of the first item with more than maxDepth parts to its
-	// path, which ends the items, or 0.
-	tooDeep int
+	// excess is the offset at which the text goes past a limit and the items end, or 0.
+	excess int
 }
 
-const maxDepth = 32
+// Without these limits, the time that a path or a table takes to read would grow
+// with the square of its length.
+const (
+	maxDepth = 32
+	maxItems = 20_000
+)
 
 // An item is a table's header, a key with its value, or an element of an array.
 type item struct {
@@ -68,7 +72,7 @@ func scan(text string, root schema) (*document, []byte) {
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
 	var section *item
-	for s.tooDeep == 0 && parser.NextExpression() {
+	for s.excess == 0 && parser.NextExpression() {
 		if node := parser.Expression(); node.Kind == unstable.KeyValue {
 			s.pair(node, section)
 		} else {
@@ -138,12 +142,12 @@ func (s *scanner) value(node *unstable.Node, it *item) *item {
 	return it
 }
 
-// fits reports whether a path may grow.
+// fits reports whether there may be another item inside path.
 func (s *scanner) fits(path []string, offset int) bool {
-	if len(path) >= maxDepth && s.tooDeep == 0 {
-		s.tooDeep = offset
+	if (len(path) >= maxDepth || len(s.items) >= maxItems) && s.excess == 0 {
+		s.excess = offset
 	}
-	return s.tooDeep == 0
+	return s.excess == 0
 }
 
 // extend adds a key to a path.

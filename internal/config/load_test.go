@@ -113,7 +113,7 @@ func TestMistakesNameFileLineAndKey(t *testing.T) {
 	for text, want := range map[string]string{
 		"[guard]\nmode = 'yolo'":                                   `:2: guard.mode: "yolo" is not one of ask, smart, auto, readonly`,
 		"[guard]\nmode = auto":                                     ":2: guard.mode: must be text in quotes",
-		"[guard]\nmode = “auto”":                                   ":2: guard.mode: curly quotes",
+		"[guard]\nmode = “auto”":                                   ":2: guard.mode: has U+201C '“'",
 		"[guard]\nworkspace = \"C:\\Users\"":                       "'single quotes'",
 		"[guard]\nmode = 'ask'\nMode = 'auto'":                     ":3: guard.mode: ",
 		"\n[guard\n":                                               ":2: ",
@@ -138,8 +138,11 @@ func TestMistakesNameFileLineAndKey(t *testing.T) {
 		model + "api_key_env = 'sk-SECRET'":                        ":4: models.api_key_env: must be the name",
 		"[mcp.servers.x]\nargs = []":                               ":1: mcp.servers.x.command: is missing",
 		"[[hooks]]\nevent = 'x'\ncommand = 'y'":                    ":2: hooks.event: ",
-		"a" + strings.Repeat(".a", 400_000) + "=1":                 ":1: is nested more than 32",
-		"\na=" + strings.Repeat("[", 99) + strings.Repeat("]", 99): ":2: is nested more than 32",
+		"a" + strings.Repeat(".a", 400_000) + "=1":                 ":1: is past the limit",
+		"\na=" + strings.Repeat("[", 99) + strings.Repeat("]", 99): ":2: is past the limit",
+		"a=[" + strings.Repeat("1,", maxItems) + "]":               ":1: is past the limit",
+		"[ui]\ntheme =\u00a0'dark'":                                ":2: ui.theme: has U+00A0",
+		"[ui]\ntheme ＝ 'dark'":                                     ":2: has U+FF1D '＝'",
 		"\n# caf\xe9":                                              ":2: this is not UTF-8",
 		"#" + strings.Repeat("x", MaxFileSize):                     ": is larger than the limit",
 	} {

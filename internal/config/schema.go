@@ -118,14 +118,14 @@ func (s schema) homesOf(key string) (homes []string) {
 // Nearest returns the choice that a word is most likely a misspelling of, or "".
 func Nearest(word string, choices []string) (nearest string) {
 	word = strings.ToLower(word)
-	best := min(len(word), 24)/3 + 2
+	best := (min(len(word), 24)+2)/3 + 1
 	for _, choice := range choices {
 		if choice == "" || len(word) > 64 {
 			continue
 		}
 		d := distance(word, choice)
 		if len(word) > 2 && strings.Contains(choice, word) {
-			d = min(d, 2)
+			d = min(d, 1)
 		}
 		if d < best {
 			nearest, best = choice, d

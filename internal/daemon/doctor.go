@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"runtime"
-	"strings"
 
 	"suna/internal/config"
 	"suna/internal/i18n"
@@ -209,7 +208,7 @@ func (e *examination) checkSandbox(context.Context) []protocol.Finding {
 		return caution(i18n.English("switched off, so commands can do all that you can"), i18n.English(`Set backend = "local" under [sandbox].`))
 	case backend != "local":
 		return fine(backend)
-	case strings.HasPrefix(local.Tier(), "none"):
+	case !local.Confined():
 		return caution(local.Tier(), i18n.English("Keep the Guard in ask mode, or run Suna in a container, a virtual machine or WSL 2."))
 	}
 	return fine(local.Tier())

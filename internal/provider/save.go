@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -14,14 +15,41 @@ import (
 // them at that moment, without the variables that override them for one caller.
 func (s Source) edit(change func(*resolver, *config.Editor) error) error {
 	s = s.withoutOverrides()
-	return config.Edit(s.Config.Path, func(c *config.Config, e *config.Editor) error {
+	hosts := map[string]string{}
+	err := config.Edit(s.Config.Path, func(c *config.Config, e *config.Editor) error {
 		s.Config = c
 		r, err := s.resolver()
 		if err != nil {
 			return err
 		}
+		for provider := range r.keys {
+			hosts[provider] = r.savedKeyHost(provider)
+		}
 		return change(r, e)
 	})
+	if err != nil {
+		return err
+	}
+	return s.keepKeysAt(hosts)
+}
+
+// keepKeysAt writes down the host of each key that the settings, which implied
+// it until now, would send elsewhere.
+func (s Source) keepKeysAt(hosts map[string]string) (err error) {
+	if s.Config, err = config.Load(s.Config.Path); err != nil {
+		return err
+	}
+	r, err := s.resolver()
+	if err != nil {
+		return err
+	}
+	for provider, key := range r.keys {
+		if host := hosts[provider]; key.Host == "" && host != "" && host != r.savedKeyHost(provider) {
+			key.Host = host
+			err = errors.Join(err, config.SetCredential(s.Folder.Credentials(), provider, &key))
+		}
+	}
+	return err
 }
 
 func (s Source) withoutOverrides() Source {

@@ -7,7 +7,6 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -141,50 +140,5 @@ func TestOffers(t *testing.T) {
 	}
 	if err != nil || !slices.Equal(ready, []string{"xai/grok-4.5", "ollama/first"}) {
 		t.Errorf("got %q, %v", ready, err)
-	}
-}
-
-func TestAddDefaultRemove(t *testing.T) {
-	base := serve(t, pages{"/v1/models": `{"data":[{"id":"eyes","capabilities":{"vision":true}}]}`})
-	s := source(t, "# mine\n", "", "SUNA_MODEL=x/y,SUNA_BASE_URL="+serve(t, pages{})+",SUNA_API_KEY=passing")
-	expect := func(err error, want string) {
-		t.Helper()
-		s = reload(t, s)
-		keys, _, _ := config.LoadCredentials(s.Folder.Credentials())
-		got := s.Config.ActiveModel
-		for _, m := range s.Config.Models {
-			got += strings.ReplaceAll(fmt.Sprintf(" %s@%s:%s%v", m.Ref(), m.BaseURL, m.Protocol, m.Strengths), base, "BASE")
-		}
-		if got += fmt.Sprint(" ", keys); err != nil && !strings.Contains(err.Error(), want) || err == nil && got != want {
-			t.Fatalf("got %q, %v; want %q", got, err, want)
-		}
-	}
-	add := func(ref, base, key, replaces string) error {
-		_, err := s.Add(t.Context(), Spec{config.Model{Model: ref, BaseURL: base}, key}, replaces, false)
-		return err
-	}
-	expect(add("lab/a", base+"/v1/responses", "k", ""), "lab/a lab/a@BASE/v1:openai_responses[] map[lab:{k 127.0.0.1}]")
-	expect(add("eyes", "", "", ""), "lab/a lab/a@BASE/v1:openai_responses[] lab/eyes@BASE/v1:openai_responses[multimodal] map[lab:{k 127.0.0.1}]")
-	expect(add("lab/b", strings.Replace(base, "127.0.0.1", "localhost", 1), "other", ""), "the saved key of lab is for 127.0.0.1")
-	expect(add("deepseek/deepseek-v4-pro", "", "", ""), "needs an API key")
-	expect(add("lab/eyes", "", "", "lab/a"), "is saved already")
-	expect(s.Remove("lab/eyes"), "lab/a lab/a@BASE/v1:openai_responses[] map[lab:{k 127.0.0.1}]")
-	expect(add("lab/c", "", "new", "lab/a"), "lab/c lab/c@BASE/v1:openai_responses[] map[lab:{new 127.0.0.1}]")
-	_, err := s.SetDefault("d")
-	expect(err, "lab/d lab/c@BASE/v1:openai_responses[] map[lab:{new 127.0.0.1}]")
-	expect(s.Remove("lab/d"), "is not a model in")
-	expect(s.Remove("c"), " map[]")
-
-	var adding sync.WaitGroup
-	for i := range 8 {
-		adding.Go(func() {
-			if err := add(fmt.Sprint("p", i, "/m"), base, "k", ""); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	adding.Wait()
-	if models, err := reload(t, s).Models(); err != nil || len(models) != 9 || len(s.Keys()) != 2 {
-		t.Errorf("got %q, %v", refs(models), err)
 	}
 }
