@@ -1,16 +1,14 @@
 package agent
 
 import (
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 	"suna/internal/llm"
 	"suna/internal/plain"
 	"suna/internal/protocol"
@@ -64,20 +62,14 @@ func (r Role) MayUse(tool string) bool {
 	})
 }
 
-//go:embed roles/*.md
-var roles embed.FS
-
 // BuiltinRoles returns the agents that come with Suna.
-var BuiltinRoles = sync.OnceValue(func() (all []Role) {
-	files, _ := fs.ReadDir(roles, "roles")
-	for _, file := range files {
-		text, _ := roles.ReadFile("roles/" + file.Name())
-		role, err := ParseRole(file.Name(), config.Text(text))
-		if err != nil {
-			panic(err)
-		}
-		role.Source = protocol.BuiltIn
-		all = append(all, role)
+func BuiltinRoles() []Role {
+	return []Role{
+		{Agent: protocol.Agent{ID: DefaultRole, Source: protocol.BuiltIn,
+			Description: i18n.English("Does any task, with every tool")}},
+		{Agent: protocol.Agent{ID: "plan", Source: protocol.BuiltIn, ReadOnly: true, Then: DefaultRole,
+			Description: i18n.English("Studies the project and proposes a plan, changing nothing")}, Prompt: prompt("role-plan")},
+		{Agent: protocol.Agent{ID: "review", Source: protocol.BuiltIn, ReadOnly: true,
+			Description: i18n.English("Reviews a change for defects, changing nothing")}, Prompt: prompt("role-review")},
 	}
-	return all
-})
+}

@@ -53,7 +53,7 @@ func (p *project) loadRoles(root string) {
 
 // roles returns every agent. One that is not trusted overrides nothing.
 func (s *setup) roles() []agent.Role {
-	roles := slices.Clone(agent.BuiltinRoles())
+	roles := agent.BuiltinRoles()
 	add := func(role agent.Role) {
 		i := slices.IndexFunc(roles, func(r agent.Role) bool { return r.ID == role.ID })
 		if i < 0 {

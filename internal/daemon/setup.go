@@ -176,7 +176,7 @@ func (c *caller) overview(_ context.Context, changes protocol.Settings) (protoco
 	if err != nil {
 		return overview, err
 	}
-	overview.Memories, overview.MemoryOn = len(memories), s.config.Memory.Enabled
+	overview.Memories = len(memories)
 	overview.Today, err = c.store.UsageSince(midnight())
 	return overview, err
 }

@@ -29,7 +29,6 @@ type Overview struct {
 	Confinement string    `json:"confinement"`
 	Today       llm.Usage `json:"today"`
 	Memories    int       `json:"memories"`
-	MemoryOn    bool      `json:"memory_on"`
 	Memory      bool      `json:"memory"` // it is switched on
 	// Live lists the sessions that are running or waiting for an answer.
 	Live     []State  `json:"live,omitempty"`

@@ -13,6 +13,9 @@ import (
 	"suna/internal/protocol"
 )
 
+// Bar is the character that charts are drawn with, at the end of a line.
+const Bar = "▇"
+
 const barWidth = 20
 
 // Spending shows what was spent by day, model and session.
@@ -111,5 +114,5 @@ func count(n int) string {
 func percent(part, whole int) string { return fmt.Sprintf("%d%%", (100*part+whole/2)/max(whole, 1)) }
 
 func bar(part, whole int) string {
-	return strings.Repeat("▇", max(barWidth*part+whole-1, 0)/max(whole, 1))
+	return strings.Repeat(Bar, max(barWidth*part+whole-1, 0)/max(whole, 1))
 }

@@ -145,7 +145,11 @@ func (g *gate) approve(ctx context.Context, call *protocol.ToolCall) error {
 	if len(call.Grants) > 0 {
 		choices = []protocol.Choice{protocol.Once, protocol.ForSession, protocol.Always, protocol.Refuse}
 	}
-	answer, err := g.run.Question(ctx, protocol.Question{Text: call.Reason, Call: new(*call), Choices: choices})
+	shown := *call
+	if g.run.Parent != nil {
+		shown.ID = g.run.Session.id + "/" + call.ID // the parent may have a call with the same
+	}
+	answer, err := g.run.Question(ctx, protocol.Question{Text: call.Reason, Call: &shown, Choices: choices})
 	switch {
 	case errors.Is(err, ErrUnattended):
 		return refusal{"this call needs a person's approval (" + call.Reason + "), and nobody is here to give it. Do what you can without it, and say what is left.", true}

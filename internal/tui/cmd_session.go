@@ -84,7 +84,7 @@ func (a *app) showSessions(id string) tea.Cmd {
 		})
 	}
 	return a.dialogs.Open(&dialog.List{
-		Title: a.look.T("Sessions"), Empty: a.look.T("No sessions yet."),
+		Title: a.look.T("Sessions"), Empty: a.look.T("No sessions yet."), Search: a.searchSessions,
 		Load: func(list *dialog.List) tea.Cmd {
 			return link.Call(a.link, protocol.Sessions, protocol.ListParams{Limit: 200}, func(states []protocol.State) tea.Cmd {
 				var rows []dialog.Row

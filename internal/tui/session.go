@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -34,6 +35,7 @@ type session struct {
 	waiting []func() tea.Cmd
 	// submitted is set from a submission until its entries arrive.
 	submitted bool
+	nextGoal  string // goes with the next message
 }
 
 func newSession(l *link.Link, t *transcript.Transcript, changed func(before, after protocol.State) tea.Cmd) *session {
@@ -184,6 +186,9 @@ func (s *session) inOrder(start func() tea.Cmd) tea.Cmd {
 func (s *session) submit(params protocol.SubmitParams, settings func() protocol.Settings, then func(protocol.Submitted, error) tea.Cmd) tea.Cmd {
 	return s.inOrder(func() tea.Cmd {
 		s.submitted = true
+		if params.Text != "" {
+			params.Goal = cmp.Or(params.Goal, s.nextGoal)
+		}
 		if params.Session = s.state.ID; !s.begun() {
 			params.Settings = settings().With(params.Settings)
 		}
@@ -191,6 +196,9 @@ func (s *session) submit(params protocol.SubmitParams, settings func() protocol.
 			if err != nil {
 				s.submitted = false
 				return then(submitted, err)
+			}
+			if params.Goal != "" {
+				s.nextGoal = ""
 			}
 			if !s.begun() {
 				s.state.ID, s.cursor = submitted.Session, submitted.Cursor

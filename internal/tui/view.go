@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"suna/internal/plain"
+	"suna/internal/protocol"
 	"suna/internal/tui/dialog"
 	"suna/internal/tui/look"
 )
@@ -100,6 +101,14 @@ func (a *app) statusLine(width int) string {
 		facts = append(facts, l.Accent(l.T("Guard %s", settings.Guard)))
 	default:
 		facts = append(facts, l.Muted(l.T("Guard %s", settings.Guard)))
+	}
+	for _, choice := range []string{settings.Agent, settings.Mode} {
+		if choice != "" && choice != "default" && choice != "simple" {
+			facts = append(facts, l.Accent(plain.Line(choice)))
+		}
+	}
+	if state.Goal != nil && state.Goal.Status == protocol.GoalOpen {
+		facts = append(facts, l.Accent(l.T("goal open")))
 	}
 	if c := state.Context; c.Window > 0 {
 		paint := l.Muted

@@ -69,7 +69,7 @@ func (a *app) facts(session string) []look.Fact {
 		model, guard = cmp.Or(settings.Model, l.T("none yet")), settings.Guard+" · "+guardHelp(l, settings.Guard)
 		usage, memory = l.T("%s tokens today", look.Count(o.Today.Input+o.Today.Output)), l.T("off")
 		if o.Memory {
-			memory = l.T("on")
+			memory = l.T("on") + " · " + l.T("%d remembered", o.Memories)
 		}
 	}
 	return []look.Fact{

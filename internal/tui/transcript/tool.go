@@ -17,12 +17,13 @@ import (
 // A toolCall is a row with what the call printed or changed below it. Either of
 // call and result may be missing.
 type toolCall struct {
-	call   *protocol.ToolCall
-	result *protocol.ToolResult
-	answer *protocol.Answer // to its approval
-	output string           // the end of what it has printed while running
-	step   int              // counted within its run
-	run    int64            // the start of that run, or 0 while it is not loaded
+	call    *protocol.ToolCall
+	result  *protocol.ToolResult
+	answer  *protocol.Answer // to its approval
+	subtask *protocol.Subtask
+	output  string // the end of what it has printed while running
+	step    int    // counted within its run
+	run     int64  // the start of that run, or 0 while it is not loaded
 }
 
 // How much of a call shows until details are asked for.
@@ -73,6 +74,8 @@ func Label(l look.Look, name string) string {
 		return l.T("Files")
 	case "http":
 		return l.T("Fetch")
+	case "spawn":
+		return l.T("Subtask")
 	case "askuser":
 		return l.T("Ask")
 	}
@@ -80,7 +83,7 @@ func Label(l look.Look, name string) string {
 }
 
 // internal reports whether a tool only serves the agent's own bookkeeping.
-func internal(name string) bool { return name == "plan" || name == "find_tools" }
+func internal(name string) bool { return name == "plan" || name == "goal" || name == "find_tools" }
 
 // Relative shortens the paths in a text that are below a directory.
 func Relative(text, dir string) string {
@@ -120,6 +123,9 @@ func (c *toolCall) headline(v view) string {
 		if v.Verbose {
 			outcome = strings.TrimPrefix(outcome+" · "+look.Took(time.Duration(r.Millis)*time.Millisecond), " · ")
 		}
+	}
+	if task := c.subtask; task != nil {
+		label, outcome = strings.TrimSpace(label+" "+plain.Short(task.Name, 20)), cmp.Or(outcome, plain.Line(task.Model))
 	}
 	if outcome != "" {
 		outcome = v.Muted(" · " + outcome)

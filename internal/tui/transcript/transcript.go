@@ -20,16 +20,17 @@ type Transcript struct {
 	// Dir is the session's directory, which paths are shown relative to.
 	Dir string
 
-	items  []*item
-	calls  map[string]*item // by call ID
-	inputs map[int64]bool   // the entries whose input has a block
-	asked  map[int64]string // the call that each approval is for
-	oldest int64            // the first entry that is loaded
-	newest int64            // and the last
-	hidden int64            // entries from here on that are not loaded yet were rewound; 0 for none
-	live   live
-	run    Run
-	window window
+	items    []*item
+	calls    map[string]*item // by call ID
+	inputs   map[int64]bool   // the entries whose input has a block
+	asked    map[int64]string // the call that each approval is for
+	oldest   int64            // the first entry that is loaded
+	newest   int64            // and the last
+	hidden   int64            // entries from here on that are not loaded yet were rewound; 0 for none
+	subtasks []Subtask
+	live     live
+	run      Run
+	window   window
 }
 
 // live is the reply in progress.
@@ -124,6 +125,12 @@ func (t *Transcript) Apply(e protocol.Event) {
 		t.addRow(spendRow(*e.Spend, 0))
 	case protocol.Rewound:
 		t.rewind(e.Ref)
+	case protocol.Compacted:
+		t.add(compactionNote(*e.Compaction))
+	case protocol.GoalChanged:
+		t.add(goalNote(*e.Goal))
+	case protocol.Delegated:
+		t.delegated(e.CallID, *e.Subtask)
 	case protocol.Notice:
 		t.add(notice(e.Text))
 	case protocol.RunEnded:
@@ -226,5 +233,6 @@ func (t *Transcript) Prepend(entries []protocol.Event) {
 		t.run.Seq, t.run.Started, t.run.steps = older.run.Seq, older.run.Started, t.run.steps+older.run.steps
 	}
 	t.items, t.oldest = slices.Concat(older.items, t.items), older.oldest
+	t.subtasks = slices.Concat(older.subtasks, t.subtasks)
 	t.window.top.item += len(older.items)
 }
