@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"suna/internal/sandbox"
 )
 
@@ -39,6 +41,30 @@ func TestReadfile(t *testing.T) {
 	read("image", args{}).says("image/png")
 	read("missing", args{}).fails("missing does not exist")
 	read(".", args{}).fails("use listdir")
+}
+
+func TestEveryPageHasTheLinesItNames(t *testing.T) {
+	w := newWorld(t)
+	rapid.Check(t, func(t *rapid.T) {
+		var file strings.Builder
+		var want []string
+		for i, length := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 1500, 65_530, 70_000}), 1, 12).Draw(t, "lengths") {
+			line := fmt.Sprint(i+1, strings.Repeat("x", length))
+			file.WriteString(line + rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending"))
+			want = append(want, fmt.Sprintf("%d\t%.1900s", i+1, line))
+		}
+		w.write("f", strings.TrimRight(file.String(), rapid.SampledFrom([]string{"", "\r\n"}).Draw(t, "cut")))
+		offset, limit := rapid.IntRange(1, len(want)).Draw(t, "offset"), rapid.IntRange(1, 5).Draw(t, "limit")
+		text, last := w.call("readfile", args{"path": "f", "offset": offset, "limit": limit}).Text, min(offset+limit-1, len(want))
+		for i, line := range strings.Split(text, "\n")[:last-offset+1] {
+			if !strings.HasPrefix(line, want[offset-1+i]) || strings.Contains(line, "\r") {
+				t.Fatalf("line %d is %.20q", offset+i, line)
+			}
+		}
+		if strings.Contains(text, fmt.Sprintf("of %d. Continue with offset=%d.", len(want), last+1)) != (last < len(want)) {
+			t.Fatalf("the page ends with %q", text[max(len(text)-200, 0):])
+		}
+	})
 }
 
 func TestHugeFile(t *testing.T) {
@@ -101,6 +127,14 @@ func TestChangedSinceItWasRead(t *testing.T) {
 	w.write("f", "two\ntheirs\n") // only touched
 	w.call("editfile", args{"path": "f", "edits": edits("two", "three")}).lacks("also changed")
 	w.call("writefile", overwrite).says("Wrote")
+	w.call("writefile", overwrite).says("Wrote")
+
+	// There is always a way forward, whatever has become of the file.
+	w.must(os.Remove(w.path("f")))
+	w.call("writefile", overwrite).says("Created")
+	w.write("f", "\x00")
+	w.call("writefile", overwrite).fails("changed since you read it")
+	w.call("readfile", args{"path": "f"}).says("not text")
 	w.call("writefile", overwrite).says("Wrote")
 }
 

@@ -81,7 +81,9 @@ func read(ctx context.Context, env *tool.Env, in readInput) (out tool.Output, er
 		return out, err
 	}
 	if kind := mediaType(head); enc.Binary || kind == "application/pdf" && in.Encoding == "" {
-		return describeBinary(show(env, path), kind, info.Size()), nil
+		out = describeBinary(show(env, path), kind, info.Size())
+		out.Seen = map[string]string{identity(env, path): ""} // any text that it once held no longer counts
+		return out, nil
 	}
 	_, _ = raw.Discard(enc.BOM) // it has been peeked
 	page, err := readPage(bufio.NewReaderSize(enc.Reader(raw), readChunkSize), in, small)
