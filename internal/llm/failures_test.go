@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -234,4 +235,23 @@ func TestConnectionsAreReused(t *testing.T) {
 			t.Errorf("20 requests took %d connections", n)
 		}
 	})
+}
+
+func TestAnIdleConnectionThatWasClosedIsNoFailure(t *testing.T) {
+	var used sync.Map
+	script := always(llmtest.Step{Text: "Hello."})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, again := used.LoadOrStore(r.RemoteAddr, true); again {
+			_, _ = io.Copy(io.Discard, r.Body)
+			panic(http.ErrAbortHandler)
+		}
+		script.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	m := model(llm.Chat)
+	m.BaseURL = server.URL
+	client := open(m, server.Client())
+	for range 3 {
+		equal(t, "text", step(t, client, new(ask(user("Hi.")))).Text, "Hello.")
+	}
 }

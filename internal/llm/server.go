@@ -11,10 +11,12 @@ import (
 	"mime"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -72,7 +74,7 @@ func (s *server) stream(caller context.Context, post Post, body [][]byte, draft 
 	defer watch.timer.Stop()
 
 	var failure *Error
-	response, err := s.http.Do(s.request(ctx, post, body)) //nolint:bodyclose // release closes it
+	response, err := s.send(ctx, post, body) //nolint:bodyclose // release closes it
 	if err != nil {
 		defer cancel()
 		failure = s.unreachable(err)
@@ -97,6 +99,18 @@ func (s *server) stream(caller context.Context, post Post, body [][]byte, draft 
 	return failure
 }
 
+// send tries once more if a kept connection turns out to have been closed, as
+// llama.cpp's is after a stream. net/http does not do that for a POST.
+func (s *server) send(ctx context.Context, post Post, body [][]byte) (*http.Response, error) {
+	var reused atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { reused.Store(info.Reused) }}
+	response, err := s.http.Do(s.request(httptrace.WithClientTrace(ctx, trace), post, body))
+	if err != nil && reused.Load() && ctx.Err() == nil {
+		return s.http.Do(s.request(ctx, post, body))
+	}
+	return response, err
+}
+
 func (s *server) request(ctx context.Context, post Post, body [][]byte) *http.Request {
 	// People paste the base URL with none, some or all of the path.
 	address, below := *s.base, post.Path
@@ -108,7 +122,7 @@ func (s *server) request(ctx context.Context, post Post, body [][]byte) *http.Re
 	}
 	address.Path += post.Path[len(below):]
 
-	request := &http.Request{Method: http.MethodPost, URL: &address, Header: post.Header}
+	request := &http.Request{Method: http.MethodPost, URL: &address, Header: post.Header.Clone()}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "text/event-stream")
 	request.Header.Set("User-Agent", "suna")
