@@ -50,6 +50,11 @@ func (j *judge) weighReads(commands []shell.Command) {
 
 func (j *judge) command(c shell.Command, unsandboxed bool) {
 	a := act{reason: c.Why, risk: Medium, names: []string{c.Text}, vague: c.Vague, unsandboxed: unsandboxed}
+	if unsandboxed && c.Dir != j.setup.Dir && c.Dir != j.at.dir {
+		// Approving a command here must not let it out of the sandbox in a folder, such
+		// as a repository with hooks, that the agent has set up.
+		a.names, a.vague = []string{"cd " + j.at.show(c.Dir) + " && " + c.Text}, a.vague || c.Dir == ""
+	}
 	for _, f := range c.Files {
 		if j.file(f, true) == High && a.risk != High {
 			a.risk, a.reason = High, cmp.Or(c.Why, j.describe(f.Use, f.Path))
@@ -81,10 +86,14 @@ func (j *judge) escape(c shell.Command) string {
 	switch {
 	case !j.confined():
 		return ""
-	case c.Escape == "" && c.Online && !j.info.Policy.Network:
+	case c.Escape != "":
+		return c.Escape
+	case c.GitConfig != "" && !j.info.Policy.CanWrite(resolve(j.machine, c.GitConfig)):
+		return i18n.English("changes git's settings or hooks")
+	case c.Online && !j.info.Policy.Network:
 		return i18n.English("uses the network, which is switched off")
 	}
-	return c.Escape
+	return ""
 }
 
 // brief shortens a command for a reason. The prompt shows all of it.

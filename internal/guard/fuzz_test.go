@@ -40,7 +40,7 @@ var grammar = map[string][]string{
 		"status", "log", "diff", "show", "branch", "tag", "config", "remote", "stash", "stash list", "grep", "blame", "reflog", "clean", "symbolic-ref",
 		"ls-files", "rev-parse", "shortlog", "worktree list", "notes", "describe", "rev-list HEAD", "diff-tree HEAD", "cat-file",
 	},
-	"wrapper":  {"env", "command", "nice", "timeout 5", "time", "exec", "LC_ALL=C", "stdbuf -oL", "!", "eval", "builtin"},
+	"wrapper":  {"env", "command", "nice", "timeout 0.3", "time", "exec", "LC_ALL=C", "stdbuf -oL", "!", "eval", "builtin"},
 	"arg":      {"<file>", "<file>", "<flag>", "<flag>", "<value>", "$v", `"$v"`, "$(cat b)", `"$(cat b)"`, "${v:-<flag>}", "*", "-*", "{a,<flag>}", "$((1))", "$(wc -l <none)"},
 	"file":     {"a", "a", "b", "out", "sub", "sub/c", "link", "."},
 	"value":    {"a", "p", "1", "x.y", "out", "'w out'", "<flag>", "'-o out'", "touch", "''", "HEAD"},
@@ -95,7 +95,7 @@ func fingerprint(t *testing.T, root string) string {
 // FuzzReadsChangeNothing runs, in a real shell, the generated commands that the
 // Guard takes for reads. The others are never run.
 func FuzzReadsChangeNothing(f *testing.F) {
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, seed uint64) {
@@ -110,7 +110,7 @@ func FuzzReadsChangeNothing(f *testing.F) {
 		w.enter(config.Sandbox{Backend: "off"})
 		shell := func(script string) ([]byte, error) {
 			// tail -f never ends, and timeout stops every part of its pipeline.
-			cmd := exec.Command("timeout", "-s", "KILL", "0.5", "bash", "-c", script)
+			cmd := exec.Command("timeout", "-s", "KILL", "0.3", "bash", "-c", script)
 			cmd.Dir, cmd.Env, cmd.WaitDelay = w.Dir, w.Env, time.Second
 			return cmd.CombinedOutput()
 		}

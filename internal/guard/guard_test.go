@@ -167,7 +167,7 @@ func TestAGrantCoversWhatThePromptShowed(t *testing.T) {
 		{run("python3 - <<EOF\nprint(1)\nEOF"), []guard.Call{run("python3 - <<EOF\nprint(2)\nEOF")}},
 		{run("echo a > b"), []guard.Call{run("echo a > c"), run("rm b")}},
 		{run("cp main.go ~/other/"), []guard.Call{run("cp go.mod ~/other/"), unsandboxed("cp main.go ~/other/")}},
-		{run("git push -u origin main"), []guard.Call{run("git push -u origin main --force"), run("git push -u origin main; make")}},
+		{run("git push -u origin main"), []guard.Call{run("git push -u origin main --force"), run("git push -u origin main; make"), run("cd src && git push -u origin main")}},
 		{w.writes("notes.txt"), []guard.Call{w.writes("notes.txt2"), w.writes("main.go")}},
 		{filesystem, []guard.Call{w.removes("notes.txt")}},
 		{get("https://example.com/a"), []guard.Call{post("https://example.com/a"), get("https://example.com.evil.example/a")}},
@@ -244,6 +244,8 @@ func TestCallsSayWhatTheyNeedBeyondTheSandbox(t *testing.T) {
 		t.Errorf("got %+v", v.Beyond)
 	}
 	w.expect(run("git fetch web"), allow)
+	w.expect(run("git init -q new && cd new && git config user.name Ada && git remote add origin x"), allow)
+	w.expect(run("git init -q new && cd new && git config --global user.name Ada"), ask, "git's settings")
 
 	// A worktree's remotes are in the main repository.
 	w.write("tree/.git", "gitdir: ../.git/worktrees/tree\n")

@@ -18,7 +18,7 @@ const (
 
 // Analyse returns every command that a script may run.
 func Analyse(w World, script string) []Command {
-	a := analyser{World: w, budget: &budget{steps: mostSteps, folders: mostFolders}}
+	a := analyser{World: w, steps: mostSteps, folders: mostFolders, made: map[string]bool{}}
 	switch start := (state{dirs: []string{w.Dir}}); w.Shell {
 	case "pwsh", "powershell", "cmd":
 		a.windowsScript(script, start)
@@ -34,8 +34,8 @@ func Analyse(w World, script string) []Command {
 // An analyser follows a script along every path that it could take.
 type analyser struct {
 	World
-	*budget
-	commands []Command
+	commands       []Command
+	steps, folders int // what is left of the limits
 
 	source    string // the script being followed
 	depth     int
@@ -45,8 +45,6 @@ type analyser struct {
 	stdin     input
 	stdout    word // what the last statement printed
 }
-
-type budget struct{ steps, folders int }
 
 type function struct {
 	body   *syntax.Stmt

@@ -233,8 +233,13 @@ func (r *run) mark(harmName, outsideName string) {
 	if harmName != "" {
 		r.worsen(harm(harmName))
 	}
-	if outsideName != "" && r.Escape == "" {
-		r.changes()
+	if outsideName == "" {
+		return
+	}
+	r.changes()
+	if outsideName == "gitconfig" && r.dir != "" {
+		r.GitConfig = r.gitConfig()
+	} else if r.Escape == "" {
 		r.Escape = outside(outsideName)
 	}
 }

@@ -41,7 +41,7 @@ func (a *analyser) call(call *syntax.CallExpr, redirects redirections, s state) 
 		if dir != "" {
 			here.dirs = []string{dir}
 		}
-		r := run{analyser: a, Command: &Command{}, dir: dir, state: here, after: anyOutcome(here)}
+		r := run{analyser: a, Command: &Command{Dir: dir}, dir: dir, state: here, after: anyOutcome(here)}
 		r.simple(call, redirects.input)
 		a.commands = append(a.commands, *r.Command)
 		after = outcome{joinSome(after.ok, r.after.ok), joinSome(after.failed, r.after.failed)}

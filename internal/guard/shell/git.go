@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"io"
 	"path"
 	"slices"
@@ -27,7 +28,21 @@ func (r *run) git(name string, a *arguments) bool {
 		reads := a.has("--get --get-all --get-regexp -l --list") || is(0, "get", "list") || len(operands) == 1 && strings.Contains(operands[0].text, ".")
 		if !reads || a.strange {
 			r.mark("", "gitconfig")
+			if a.has("--global --system") {
+				r.Escape = outside("gitconfig")
+			}
+			for _, file := range a.values("-f", "--file") {
+				r.GitConfig = ""
+				r.use(file, File{Use: Write})
+			}
 		}
+	case "init":
+		if len(operands) == 0 {
+			operands = []word{known(".")}
+		}
+		r.use(operands[0], File{Use: Write})
+		r.makes(operands[0])
+		r.makes(word{text: operands[0].text + "/.git", known: operands[0].exact()})
 	case "remote":
 		if len(operands) > 0 && !is(0, "get-url") && (!is(0, "show") || len(operands) > 1 && !a.has("-n")) {
 			r.changes()
@@ -104,6 +119,7 @@ func (r *run) gitRemote(action string, a *arguments) {
 	}
 	if action == "clone" && len(a.operands) > 1 {
 		r.use(a.operands[1], File{Use: Write, Tree: true})
+		r.makes(a.operands[1])
 	}
 	if action == "push" && slices.ContainsFunc(a.operands, func(w word) bool { return strings.HasPrefix(w.text, "+") || strings.HasPrefix(w.text, ":") }) {
 		r.mark("force", "")
@@ -135,20 +151,11 @@ func isSSH(address string) bool {
 
 // remoteAddresses returns the URLs of a remote, which may itself be a URL.
 func (r *run) remoteAddresses(remote string) (addresses []string) {
-	if strings.ContainsAny(remote, ":/") {
+	if strings.ContainsAny(remote, ":/") || r.dir == "" {
 		return []string{remote}
 	}
-	root := r.repositoryRoot()
-	if root == "" {
-		return nil
-	}
-	gitDir := path.Join(root, ".git")
-	if linked, ok := strings.CutPrefix(r.smallFile(gitDir), "gitdir:"); ok { // a worktree or a submodule
-		gitDir = r.absolute(root, strings.TrimSpace(linked))
-		gitDir = r.absolute(gitDir, strings.TrimSpace(r.smallFile(path.Join(gitDir, "commondir"))))
-	}
 	inRemote := false
-	for line := range strings.Lines(r.smallFile(path.Join(gitDir, "config"))) {
+	for line := range strings.Lines(r.smallFile(r.gitConfig())) {
 		key, value, _ := strings.Cut(line, "=")
 		switch key = strings.TrimSpace(key); {
 		case strings.HasPrefix(key, "["):
@@ -158,6 +165,17 @@ func (r *run) remoteAddresses(remote string) (addresses []string) {
 		}
 	}
 	return addresses
+}
+
+// gitConfig returns the settings file of the repository that the command runs in.
+func (r *run) gitConfig() string {
+	root := cmp.Or(r.repositoryRoot(), r.dir)
+	gitDir := path.Join(root, ".git")
+	if linked, ok := strings.CutPrefix(r.smallFile(gitDir), "gitdir:"); ok { // a worktree or a submodule
+		gitDir = r.absolute(root, strings.TrimSpace(linked))
+		gitDir = r.absolute(gitDir, strings.TrimSpace(r.smallFile(path.Join(gitDir, "commondir"))))
+	}
+	return path.Join(gitDir, "config")
 }
 
 func (r *run) smallFile(name string) string {
@@ -176,7 +194,7 @@ func (r *run) repositoryRoot() string {
 		return ""
 	}
 	for dir := r.resolve(r.dir); ; dir = path.Dir(dir) {
-		if r.exists(path.Join(dir, ".git")) {
+		if r.made[path.Join(dir, ".git")] || r.exists(path.Join(dir, ".git")) {
 			return dir
 		}
 		if dir == path.Dir(dir) {

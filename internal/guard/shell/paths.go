@@ -73,6 +73,13 @@ func (a *analyser) exists(name string) bool {
 	return name != "" && err == nil
 }
 
+// makes notes a folder that later commands of the script will find.
+func (r *run) makes(w word) {
+	if dir := r.absolute(r.dir, w.text); w.exact() && dir != "" {
+		r.made[path.Clean(dir)] = true
+	}
+}
+
 // useFile records that a command in dir uses the file that a word names.
 func (a *analyser) useFile(c *Command, dir string, w word, f File) {
 	changes := f.Use == Write || f.Use == Remove

@@ -185,12 +185,7 @@ func (r *run) conclude(name string, a *arguments) {
 		}
 	case "mkdir":
 		for _, w := range a.operands {
-			if dir := r.absolute(r.dir, w.text); w.exact() && dir != "" {
-				if r.made == nil {
-					r.made = map[string]bool{}
-				}
-				r.made[path.Clean(dir)] = true
-			}
+			r.makes(w)
 		}
 	case "rm":
 		if a.has(a.Tree) && slices.ContainsFunc(a.operands, func(w word) bool { return !r.isDisposable(w) }) {

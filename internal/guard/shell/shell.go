@@ -29,6 +29,8 @@ type Command struct {
 	// Vague marks a Text that could do something else another time, because the
 	// command takes arguments or input from other commands.
 	Vague bool
+	// Dir is where it runs, or "" when that is not known.
+	Dir string
 
 	Nature Nature
 	// Why explains a nature of Dangerous or Ruinous.
@@ -37,6 +39,8 @@ type Command struct {
 	Unclear string
 	// Escape says why the command cannot work inside a sandbox, if it cannot.
 	Escape string
+	// GitConfig is the file of git's settings that the command rewrites, if any.
+	GitConfig string
 	// Online commands need the network.
 	Online bool
 	Files  []File

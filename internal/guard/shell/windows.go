@@ -19,7 +19,7 @@ func (a *analyser) windowsScript(script string, s state) {
 	for _, words := range commands {
 		var after *state
 		for _, dir := range s.folders() {
-			r := run{analyser: a, Command: &Command{Text: strings.Join(words, " ")}, dir: dir, state: s, after: anyOutcome(s)}
+			r := run{analyser: a, Command: &Command{Text: strings.Join(words, " "), Dir: dir}, dir: dir, state: s, after: anyOutcome(s)}
 			r.windowsCommand(words)
 			a.commands = append(a.commands, *r.Command)
 			after = joinSome(after, new(r.after.orElse(s)))
