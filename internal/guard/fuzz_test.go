@@ -28,6 +28,7 @@ var grammar = map[string][]string{
 		"echo $(<script>)", "cat <(<script>)", "<command> | xargs <command>", "ls | xargs -I{} <command> {}",
 		"find . -type f -exec <command> {} \\;", "echo <noise><noise><noise><noise> touch out <noise><noise>",
 		"v='a[$(touch out)]'; <arithmetic>", "cat <<E\n<noise><noise>touch out<noise><noise>\nE",
+		"cat <<E\nE<noise><noise>\ntouch out\nE", "echo $(cat <<'E'\n<noise>E<noise><noise>\ntouch out\nE\n)",
 	},
 	"command": {
 		"<program> <arg>", "<program> <arg> <file>", "<program> <flag> <arg> <file>", "<program> <file> <file>", "<program> <flag> <flag> <file>",

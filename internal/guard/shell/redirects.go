@@ -72,7 +72,11 @@ func (a *analyser) redirectInput(r *redirections, redirect *syntax.Redirect, s s
 		in.word = a.literal(redirect.Word, s)
 		r.input, in.piped = " <<< "+quote(in.text), !in.exact()
 	default:
-		if strings.ContainsAny(a.text(redirect.Word), `'"\`) {
+		quoted := strings.ContainsAny(a.text(redirect.Word), `'"\`)
+		if a.endsOddly(redirect, quoted) {
+			r.unclear(i18n.English("has characters that shells read in different ways"))
+		}
+		if quoted {
 			in.word = known("")
 			if redirect.Hdoc != nil {
 				in.word = known(redirect.Hdoc.Lit())
@@ -85,6 +89,28 @@ func (a *analyser) redirectInput(r *redirections, redirect *syntax.Redirect, s s
 		in.known = in.known && (redirect.Op == syntax.Hdoc || !strings.Contains(in.text, "\t"))
 	}
 	a.stdin = in
+}
+
+// endsOddly reports whether bash could end a here-document at another line than
+// the parser does. It joins lines at a backslash first, and inside a substitution
+// it stops at a line such as "EOF)".
+func (a *analyser) endsOddly(redirect *syntax.Redirect, quoted bool) bool {
+	delimiter := strings.NewReplacer(`'`, "", `"`, "", `\`, "").Replace(a.text(redirect.Word))
+	start := min(int(redirect.Pos().Offset()), len(a.source))
+	nested, continued := strings.Contains(a.source[:start], "("), false
+	for line := range strings.SplitSeq(a.source[start:], "\n") {
+		rest, starts := strings.CutPrefix(strings.TrimLeft(line, "\t"), delimiter)
+		if line == delimiter {
+			return continued
+		}
+		if starts && (rest == "" && continued || nested && strings.Contains(rest, ")")) {
+			return true
+		}
+		if continued = !quoted && strings.HasSuffix(line, `\`); continued && !strings.HasSuffix(line, ` \`) {
+			return true
+		}
+	}
+	return false
 }
 
 func (a *analyser) open(r *redirections, target word, use Use, s state) {
