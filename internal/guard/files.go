@@ -223,7 +223,7 @@ func (j *judge) change(f file) Risk {
 	switch {
 	case !f.byCommand:
 		// A folder may hold what undo leaves out.
-		a.names, a.undoable = []string{f.real, shown}, undoable && a.risk != High && !(removes && f.Tree)
+		a.names, a.undoable = []string{f.real, shown}, undoable && a.risk != High && (!removes || !f.Tree)
 	case !f.Redirect && !beyond:
 		return a.risk // it is part of its command, which is weighed as a whole
 	}

@@ -58,7 +58,7 @@ var grammar = map[string][]string{
 }
 
 func generate(random *rand.Rand, text string, depth int) string {
-	for start := 0; start < len(text); start++ {
+	for start := range len(text) {
 		name, rest, _ := strings.Cut(text[start+1:], ">")
 		if choices := grammar[name]; text[start] == '<' && choices != nil {
 			if name == "script" && depth > 5 {

@@ -98,7 +98,7 @@ func (a *analyser) useFile(c *Command, dir string, w word, f File) {
 		return
 	case w.known && isStream(w.text, changes):
 		return
-	case w.known && !(changes && w.guessed && w.loose):
+	case w.known && (!changes || !w.guessed || !w.loose):
 		f.Path = a.absolute(dir, w.text)
 	}
 	if f.Path == "" {

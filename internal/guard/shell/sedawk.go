@@ -33,7 +33,8 @@ func (r *run) sed(a *arguments) bool {
 // sedPrints reports whether a sed script has only commands that work on its buffers.
 func sedPrints(script string) bool {
 	const space = " \t"
-	for ok := true; ; {
+	var ok bool
+	for {
 		if script = strings.TrimLeft(script, space+"\n;"); script == "" {
 			return true
 		}

@@ -304,7 +304,8 @@ func (e *expansion) parameter(p *syntax.ParamExp) (value word, plain bool) {
 		}
 		// Inside double quotes, single quotes here do not stop a substitution.
 		source := e.text(operand)
-		safe = safe && !(strings.Contains(source, "'") && strings.ContainsAny(source, "$`")) && !strings.Contains(source, "<(") && !strings.Contains(source, ">(")
+		hidden := strings.Contains(source, "'") && strings.ContainsAny(source, "$`")
+		safe = safe && !hidden && !strings.Contains(source, "<(") && !strings.Contains(source, ">(")
 		plain = plain && !strings.ContainsAny(source, "$`&~\\'\"")
 	}
 	if !safe {
