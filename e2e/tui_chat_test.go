@@ -179,7 +179,7 @@ func TestTUIComposer(t *testing.T) {
 		return term.cursor() == image.Pt(9, row)
 	})
 	term.press(ctrl('c')).idle().send("/exit").exits(0)
-	w.tui().press(up).sees("› /nosuch thing")
+	w.tui().press(up).sees("› /nosuch thing").press(up, up, up).sees("› one")
 }
 
 func TestTUICompletesCommandsAndFiles(t *testing.T) {

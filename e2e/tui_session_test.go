@@ -55,6 +55,27 @@ func TestTUISurvivesTheDaemonsDeath(t *testing.T) {
 	term.sees("Lost the connection", "Reconnected", "Interrupted", "› my draft").press(ctrl('u')).send("/retry").sees("recovered")
 }
 
+func TestTUICanBeLeftWhileTheDaemonHangs(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.says(llmtest.Step{Text: "partial", Hang: true})
+	term := w.tui().send("go").sees("partial")
+	pid := w.connect().Daemon.PID
+	check(t, syscall.Kill(pid, syscall.SIGSTOP))
+	defer func() { check(t, syscall.Kill(pid, syscall.SIGCONT)) }()
+	term.press("still echoes").sees("› still echoes").until("the exit", func(string) bool {
+		_, _ = term.pty.WriteString(ctrl('c')) // which fails once it has worked
+		return term.restored()
+	})
+}
+
+func TestTUIExitsOnAWrongCommandLine(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.terminal(w.command("--guard", "nonsense"), 100, 30).exits(2).sees("readonly")
+	w.terminal(w.command("resume", "nosuch"), 100, 30).exits(2).sees("there is no session nosuch")
+}
+
 func TestTUIGivesBackAMessageThatWasNotTaken(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -74,7 +74,7 @@ func TestTUIRemembersWhatIsSetButNotFlags(t *testing.T) {
 func TestTUIConfigPage(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	term := w.tui().send("/config").sees("Settings", "Models", "Theme", "Guard", "Workspace")
+	term := w.tuiSized(100, 40).send("/config").sees("Settings", "Models", "Theme", "Guard", "Workspace")
 	ink := func() color.Color { // of the welcome card's corner
 		return look(term, func() color.Color { return term.emulator.CellAt(1, 1).Style.Fg })
 	}

@@ -69,7 +69,10 @@ func (a *app) progress(width, height int) []string {
 		lines = append(lines, a.activity.line(l, run, width))
 	}
 	queue := queueLines(l, s.queue(), width)
-	lines = slices.Concat(lines, planLines(l, s.state.Plan, width, min(height-len(lines)-len(queue), 6)), queue)
+	if s.live() {
+		lines = append(lines, planLines(l, s.state.Plan, width, min(height-len(lines)-len(queue), 6))...)
+	}
+	lines = append(lines, queue...)
 	return lines[:min(len(lines), max(height, 1))]
 }
 

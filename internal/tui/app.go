@@ -25,6 +25,7 @@ type app struct {
 	options Options
 	look    look.Look
 	link    *link.Link
+	aborted error
 	offline bool // the connection is lost and not yet made again
 
 	terminal   terminal
@@ -72,7 +73,7 @@ func (a *app) Init() tea.Cmd {
 	var first tea.Cmd
 	switch o := a.options; {
 	case o.Resume != "":
-		first = a.resume(o.Resume, o.Settings)
+		first = a.session.open(o.Resume, o.Settings, a.abort)
 	case o.Pick:
 		first = a.showSessions("")
 	case o.Prompt != "":
@@ -104,7 +105,7 @@ func (a *app) connect(delay time.Duration) tea.Cmd {
 				})
 			}
 			if !a.offline {
-				return tea.Batch(watch, tea.Sequence(a.greet(), releaseMemory))
+				return tea.Batch(watch, a.greet(), releaseMemory)
 			}
 			a.offline = false
 			a.transcript.Note(look.Success, a.look.T("Reconnected."))
@@ -153,6 +154,12 @@ func (a *app) failed(err error) tea.Cmd {
 		return a.say(look.Failure, a.look.T("The daemon went away before it answered. Try again."))
 	}
 	return a.say(look.Failure, a.look.Translate(err.Error()))
+}
+
+// abort ends a launch whose command line has turned out to be wrong.
+func (a *app) abort(err error) tea.Cmd {
+	a.aborted = err
+	return tea.Quit
 }
 
 // send acts on what the user wrote: a command, a shell command or a message.
@@ -233,10 +240,19 @@ func (a *app) settings() protocol.Settings {
 }
 
 // refresh asks again what a new session would start with.
-func (a *app) refresh() tea.Cmd { return a.preview(a.options.Settings, link.Ignore) }
+func (a *app) refresh() tea.Cmd { return a.preview(protocol.Settings{}, link.Ignore, link.Fail) }
 
-func (a *app) preview(settings protocol.Settings, then func(protocol.Overview) tea.Cmd) tea.Cmd {
-	return link.Call(a.link, protocol.Preview, settings, func(overview protocol.Overview) tea.Cmd {
+// preview is refresh after some changes. Waiting its turn keeps an older answer
+// from arriving after a newer one.
+func (a *app) preview(changes protocol.Settings, then func(protocol.Overview) tea.Cmd, failed func(error) tea.Cmd) tea.Cmd {
+	return a.session.inOrder(func() tea.Cmd { return a.previewNow(changes, then, failed) })
+}
+
+func (a *app) previewNow(changes protocol.Settings, then func(protocol.Overview) tea.Cmd, failed func(error) tea.Cmd) tea.Cmd {
+	return link.Try(a.link, protocol.Preview, a.options.Settings.With(changes), func(overview protocol.Overview, err error) tea.Cmd {
+		if err != nil {
+			return failed(err)
+		}
 		a.overview = &overview
 		a.transcript.Redraw()
 		return then(overview)
@@ -259,7 +275,7 @@ func (a *app) change(changes protocol.Settings, then func(protocol.Settings) tea
 		if s.begun() {
 			return s.configure(changes, adopt)
 		}
-		return a.preview(a.options.Settings.With(changes), func(overview protocol.Overview) tea.Cmd { return adopt(overview.Settings) })
+		return a.previewNow(changes, func(overview protocol.Overview) tea.Cmd { return adopt(overview.Settings) }, link.Fail)
 	})
 }
 

@@ -52,7 +52,7 @@ func (a *app) interrupt(string) tea.Cmd {
 
 func (a *app) exit(string) tea.Cmd {
 	l, s := a.look, a.session
-	if !s.live() || a.offline || a.options.Demo {
+	if !s.live() || s.stuck() || a.offline || a.options.Demo {
 		return tea.Quit
 	}
 	// A submission that is on its way gets there first.

@@ -196,7 +196,7 @@ func (a *app) editWorkspace() tea.Cmd {
 }
 
 func (a *app) showStatus(string) tea.Cmd {
-	return a.preview(a.options.Settings, func(overview protocol.Overview) tea.Cmd {
+	return a.preview(protocol.Settings{}, func(overview protocol.Overview) tea.Cmd {
 		return link.Call(a.link, protocol.Status, protocol.None{}, func(daemon protocol.Daemon) tea.Cmd {
 			l, state := a.look, a.session.state
 			facts := a.facts(cmp.Or(state.ID, l.T("new")))
@@ -212,7 +212,7 @@ func (a *app) showStatus(string) tea.Cmd {
 				look.Fact{Label: l.T("data"), Value: look.Tilde(string(a.options.Folder), a.options.Caller.Env.Home())})
 			return a.dialogs.Open(&dialog.Pager{Title: l.T("Status"), Content: dialog.Facts(facts...)})
 		})
-	})
+	}, link.Fail)
 }
 
 func (a *app) doctor(arg string) tea.Cmd {

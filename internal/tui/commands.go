@@ -116,9 +116,11 @@ func (a *app) help(string) tea.Cmd {
 		commands = append(commands, [2]string{plain.Line("/" + c.name + " " + c.args), c.help})
 	}
 	return a.dialogs.Open(&dialog.Pager{Title: a.look.T("Help"), Content: func(l look.Look, width int) look.Lines {
-		column := min(32, width/2)
 		table := func(title string, rows [][2]string) []string {
-			lines := []string{look.Bold(title)}
+			lines, column := []string{look.Bold(title)}, 0
+			for _, row := range rows {
+				column = min(max(column, look.Width(row[0])+1), width/2)
+			}
 			for _, row := range rows {
 				lines = append(lines, look.Hang(l.Accent(look.Fit(row[0], column))+" ", look.Wrap(row[1], width-column-1))...)
 			}

@@ -109,7 +109,7 @@ func (a *app) cancel() tea.Cmd {
 	switch {
 	case a.dialogs.Top() != nil:
 		a.dialogs.CloseAll()
-	case a.session.live() && !a.offline:
+	case a.session.live() && !a.offline && !a.session.stuck():
 		return a.session.interrupt(link.Nothing)
 	case !a.composer.Empty():
 		a.composer.Clear()

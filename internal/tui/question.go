@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"time"
@@ -148,9 +149,23 @@ func coverage(l look.Look, call *protocol.ToolCall) string {
 	}
 	var patterns []string
 	for _, rule := range call.Grants {
-		patterns = append(patterns, plain.Short(plain.Visible(rule.Pattern), 120))
+		if !literal(rule.Pattern) {
+			patterns = append(patterns, plain.Short(plain.Visible(rule.Pattern), 120))
+		}
+	}
+	if len(patterns) == 0 {
+		return l.T("only what is shown here")
 	}
 	return l.T("whatever matches %s", strings.Join(patterns, "  "))
+}
+
+// literal reports whether a pattern matches one text and no other.
+func literal(pattern string) bool {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil || parsed.Op != syntax.OpConcat || len(parsed.Sub) != 3 {
+		return false
+	}
+	return parsed.Sub[0].Op == syntax.OpBeginText && parsed.Sub[1].Op == syntax.OpLiteral && parsed.Sub[2].Op == syntax.OpEndText
 }
 
 // approvalLines shows all that is to be approved, with nothing hidden.
@@ -172,8 +187,8 @@ func approvalLines(l look.Look, q protocol.Question, dir string, width int) (lin
 	case guard.High:
 		risk = l.Bad(look.Bold(l.T("high risk")))
 	}
-	risk += l.Border(" · ")
 	if reason := plain.Visible(l.Translate(q.Text)); width > 40 {
+		risk += l.Border(" · ")
 		lines = append(lines, look.Hang(risk, look.Each(look.Wrap(reason, width-look.Width(risk)), l.Muted))...)
 	} else {
 		lines = append(append(lines, risk), look.Each(look.Wrap(reason, width), l.Muted)...)

@@ -31,7 +31,7 @@ type session struct {
 	paging bool // an older page is on its way
 
 	// Commands go one at a time: each may depend on what the one before did.
-	busy    bool
+	busy    time.Time // since when one is under way; zero when none is
 	waiting []func() tea.Cmd
 	// submitted is set from a submission until its entries arrive.
 	submitted bool
@@ -160,19 +160,23 @@ func (s *session) loadOlder() tea.Cmd {
 	})
 }
 
+// stuck reports whether the daemon is taking too long over a command to make a
+// user who wants to leave wait for it.
+func (s *session) stuck() bool { return !s.busy.IsZero() && time.Since(s.busy) > 2*time.Second }
+
 // inOrder starts a call of the link package once those before it have returned.
 func (s *session) inOrder(start func() tea.Cmd) tea.Cmd {
-	if s.busy {
+	if !s.busy.IsZero() {
 		s.waiting = append(s.waiting, start)
 		return nil
 	}
-	s.busy = true
+	s.busy = time.Now()
 	call := start()
 	return func() tea.Msg {
 		then := call().(link.Then)
 		return link.Then(func() tea.Cmd {
 			cmd := then()
-			if s.busy = false; len(s.waiting) == 0 {
+			if s.busy = (time.Time{}); len(s.waiting) == 0 {
 				return cmd
 			}
 			next := s.waiting[0]

@@ -55,6 +55,9 @@ func Run(ctx context.Context, options Options) error {
 	if _, err := program.Run(); err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted) {
 		return err
 	}
+	if a.aborted != nil {
+		return a.aborted
+	}
 	if farewell := a.farewell(); farewell != "" {
 		fmt.Println(farewell)
 	}

@@ -22,6 +22,11 @@ func (a *app) View() tea.View {
 	bottom := a.bottom(width, height)
 	bottom = bottom.Rows(len(bottom.Lines)-height, len(bottom.Lines))
 	screen := look.Frame{Lines: a.transcript.View(a.look, width, height-len(bottom.Lines))}
+	if !a.session.begun() && a.dialogs.Top() != nil && a.transcript.Overflows() && len(screen.Lines) > 0 {
+		// A heading looks better above a dialog than half of the welcome card.
+		clear(screen.Lines)
+		screen.Lines[len(screen.Lines)-1] = look.Cut("  "+heading(a.look), width)
+	}
 	screen.Stack(bottom)
 
 	view := tea.NewView(margin + strings.Join(screen.Lines, "\n"+margin))

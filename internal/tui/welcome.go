@@ -8,6 +8,7 @@ import (
 
 	"suna/internal/plain"
 	"suna/internal/protocol"
+	"suna/internal/tui/link"
 	"suna/internal/tui/look"
 	"suna/internal/version"
 )
@@ -15,22 +16,28 @@ import (
 // greet asks the daemon for what the first screen shows, and opens the set-up
 // page if there is no model.
 func (a *app) greet() tea.Cmd {
-	return a.preview(a.options.Settings, func(overview protocol.Overview) tea.Cmd {
+	failed := link.Fail
+	if a.options.Settings != (protocol.Settings{}) {
+		failed = a.abort
+	}
+	return a.preview(protocol.Settings{}, func(overview protocol.Overview) tea.Cmd {
 		a.warn(overview.Warnings)
 		if o := a.options; overview.Settings.Model == "" && o.Resume == "" && o.Prompt == "" && a.dialogs.Top() == nil {
 			return a.pages().Setup()
 		}
 		return nil
-	})
+	}, failed)
 }
 
 // welcome adds the card, which fills in when the daemon has answered.
 func (a *app) welcome() {
 	session := a.session.state.ID
 	a.transcript.Add(func(l look.Look, width int) []string {
-		width = min(width, 76)
+		if width > 90 {
+			width = 76
+		}
 		inner, _ := l.Inside(width, 0)
-		card := look.Frame{Lines: []string{l.Accent(look.Bold("☀ Suna")) + " " + l.Muted(version.String()), ""}}
+		card := look.Frame{Lines: []string{heading(l), ""}}
 		if a.options.Demo {
 			card.Add(l.Note(look.Warning, l.T("This is a demo. The model is scripted; the daemon, tools and approvals are real, and work in a temporary project."), inner)...)
 			card.Add("")
@@ -47,6 +54,10 @@ func (a *app) welcome() {
 		}
 		return l.Box("", card, width, l.Border).Lines
 	})
+}
+
+func heading(l look.Look) string {
+	return l.Accent(look.Bold("☀ Suna")) + " " + l.Muted(version.String())
 }
 
 func ways(l look.Look, width int) string {

@@ -110,7 +110,8 @@ func (c *Composer) Update(l look.Look, msg tea.Msg) tea.Cmd {
 }
 
 func (c *Composer) move(by int) tea.Cmd {
-	if c.draft.MoveRow(by) {
+	// A recalled message is passed in one step, however many rows it has.
+	if passing := c.history.shows(c.draft.Before()) && c.draft.Before() == c.draft.Text(); !passing && c.draft.MoveRow(by) {
 		return nil
 	}
 	if text, ok := c.history.step(by, c.draft.Text()); ok {

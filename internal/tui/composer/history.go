@@ -26,6 +26,10 @@ func (h *history) prepend(earlier []string) {
 	h.entries = slices.Concat(slices.Compact(earlier), h.entries)
 }
 
+func (h *history) shows(text string) bool {
+	return h.back > 0 && h.entries[len(h.entries)-h.back] == text
+}
+
 // step moves to an older (-1) or newer (1) entry, and past the newest to the draft.
 func (h *history) step(by int, current string) (string, bool) {
 	back := h.back - by

@@ -108,8 +108,8 @@ func (d *Choice) View(l look.Look, width, height int) Sheet {
 	var body look.Frame
 	if d.Content != nil {
 		d.view.layout(d.Content, l, width)
-		// The options may take half the room from what they are about.
-		room := height - min(len(options.Lines), max(height/2, 1))
+		// The options may take a third of the room from what they are about.
+		room := height - min(len(options.Lines), max(height/3, 1))
 		switch total := d.view.lines.Len(); {
 		case total < room:
 			body.Add(append(d.view.window(total), "")...)

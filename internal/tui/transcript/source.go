@@ -39,6 +39,9 @@ func (t *Transcript) Pieces(l look.Look) (pieces []Piece) {
 				add(l.T("code"), code)
 			}
 		case *toolCall:
+			if internal(b.name()) {
+				break
+			}
 			if b.result != nil {
 				add(l.T("output"), cmp.Or(b.result.Diff, b.result.Text))
 			}

@@ -14,8 +14,8 @@ import (
 	"suna/internal/tui/markdown"
 )
 
-// A toolCall is a row with what the call printed or changed below it. Either of
-// call and result may be missing.
+// A toolCall is a row with what the call printed or changed below it. It is hidden
+// until it has a call or a result, and may never get the former.
 type toolCall struct {
 	call    *protocol.ToolCall
 	result  *protocol.ToolResult
@@ -94,7 +94,7 @@ func Relative(text, dir string) string {
 }
 
 func (c *toolCall) draw(v view) look.Lines {
-	if internal(c.name()) && !v.Verbose && !v.details {
+	if c.call == nil && c.result == nil || internal(c.name()) && !v.Verbose && !v.details {
 		return look.Fixed(nil)
 	}
 	return look.Fixed(append([]string{c.headline(v)}, look.Indent(v.Border("  │ "), c.body(v, max(v.width-4, 2)))...))

@@ -182,6 +182,10 @@ func (t *Transcript) reply(r *protocol.Reply) {
 	}
 	t.live, t.run.Retry, t.run.Thinking = live{}, nil, false
 	t.addRow(spendRow(protocol.Spend{Model: r.Origin.Model, Usage: r.Usage, Cost: r.Cost}, time.Duration(r.Millis)*time.Millisecond))
+	// Calls that run side by side keep the order in which they were asked for.
+	for _, call := range r.Calls {
+		t.call(call.ID)
+	}
 }
 
 // DropReply takes back the reply in progress.

@@ -115,6 +115,9 @@ func (t *Transcript) Follow() { t.window.held = false }
 // Held reports whether the user has scrolled away from the end.
 func (t *Transcript) Held() bool { return t.window.held }
 
+// Overflows reports whether there was more above the latest view.
+func (t *Transcript) Overflows() bool { return place{line: 1}.before(t.window.top) }
+
 // WantsOlder reports whether entries before those loaded would show soon, or
 // would change the numbers of the steps that show.
 func (t *Transcript) WantsOlder() bool {
