@@ -74,7 +74,9 @@ func (d *List) narrow() {
 	query := d.Query()
 	words := strings.Fields(strings.ToLower(query))
 	d.shown = slices.DeleteFunc(slices.Clone(d.rows), func(row Row) bool {
-		if d.Search != nil || len(words) == 0 {
+		// Until a search answers, the old rows are filtered, so that none that
+		// does not match can be picked.
+		if d.Search != nil && d.loaded || len(words) == 0 {
 			return false
 		}
 		text := strings.ToLower(row.Label + " " + row.Detail + " " + row.Note)
@@ -117,7 +119,7 @@ func (d *List) Update(msg tea.Msg) (tea.Cmd, bool) {
 	default:
 		before := d.Query()
 		if d.filter.Update(msg); d.Query() != before {
-			d.at = 0
+			d.at, d.loaded = 0, d.loaded && d.Search == nil
 			if d.narrow(); d.Search != nil {
 				return d.Reload(), false
 			}
