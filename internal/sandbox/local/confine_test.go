@@ -69,12 +69,20 @@ func TestFilesThatChangeBetweenCommands(t *testing.T) {
 		w.write(w.at(".aws/credentials"), "secret")
 		w.write(w.at("later"), "later")
 		w.write(w.Folder.Join("memory.db"), "sealed")
-		for _, path := range []string{w.Folder.Config(), w.at(".bashrc"), w.at(".netrc")} { // as editors save
-			w.write(path+"~", "saved")
-			w.must(os.Rename(path+"~", path))
+		c.Prints(`cat ~/later`, "later")
+		c.fails(`cat ~/.aws/credentials`, `cat $DATA/memory.db`)
+		save := func(path string) { // as editors do, and twice, which may bring back the inode number
+			for range 2 {
+				w.write(path+"~", "saved")
+				w.must(os.Rename(path+"~", path))
+			}
 		}
-		c.Prints(`cat ~/later $DATA/config.toml`, "latersaved")
-		c.fails(`cat ~/.aws/credentials`, `cat $DATA/memory.db`, `cat ~/.netrc`, `echo x >>~/.bashrc`)
+		save(w.Folder.Config())
+		c.Prints(`cat $DATA/config.toml`, "saved")
+		save(w.at(".netrc"))
+		c.fails(`cat ~/.netrc`)
+		save(w.at(".bashrc"))
+		c.fails(`echo x >>~/.bashrc`)
 	})
 }
 

@@ -55,7 +55,7 @@ func mountView(j jail, r reach) error {
 		return os.NewSyscallError("unshare", err)
 	}
 	m := &mounter{}
-	defer m.release()
+	defer func() { closeAll(m.held) }()
 	zones := findZones(r)
 	var noDevices uint64
 	var allowed []string
@@ -183,11 +183,5 @@ func (m *mounter) makeMountPoint(z zone) {
 		m.check(z.path, os.MkdirAll(z.path, 0o755))
 	} else {
 		m.check(z.path, unix.Mknod(z.path, unix.S_IFREG, 0))
-	}
-}
-
-func (m *mounter) release() {
-	for _, fd := range m.held {
-		unix.Close(fd)
 	}
 }

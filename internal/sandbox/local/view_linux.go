@@ -110,7 +110,9 @@ func newView(j jail, r reach, zones []zone) (*view, error) {
 	}
 	defer rules.close()
 	v := &view{work: make(chan func()), zones: zones, listed: rules.listed}
+	held := hold(zones)
 	onSpareThread(func() {
+		defer closeAll(held)
 		for work := range v.work {
 			work()
 		}
@@ -136,6 +138,29 @@ func newView(j jail, r reach, zones []zone) (*view, error) {
 		return nil, err
 	}
 	return v, nil
+}
+
+// hold opens the files of zones, or else one that is replaced twice could get its
+// old inode number back and pass for unchanged.
+func hold(zones []zone) []int {
+	var held []int
+	for i, z := range zones {
+		var stat unix.Stat_t
+		if fd, err := openPath(z.path); err == nil {
+			held = append(held, fd)
+			_ = unix.Fstat(fd, &stat)
+		}
+		if stat.Ino != z.inode {
+			zones[i].inode = 0 // replaced already, so the view will not be used again
+		}
+	}
+	return held
+}
+
+func closeAll(fds []int) {
+	for _, fd := range fds {
+		unix.Close(fd)
+	}
 }
 
 func (v *view) do(work func()) {
