@@ -55,7 +55,7 @@ func spawn(folder config.Folder, env config.Env) error {
 	// The daemon outlives this client and serves others, so it gets only what
 	// describes the machine: no key, and nothing of this terminal's.
 	cmd.Env = []string{"SUNA_HOME=" + string(folder)}
-	for _, name := range []string{"PATH", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR", "SystemRoot", "TEMP", "TMP", "GORACE", "GOCOVERDIR"} {
+	for _, name := range []string{"PATH", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR", "SystemRoot", "TEMP", "TMP", "GORACE", "GOCOVERDIR", "SUNA_SANDBOX_TIER"} {
 		if value := env.Get(name); value != "" {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}

@@ -88,12 +88,12 @@ func (s *setup) site() (session.Site, error) {
 	if _, err := s.directory(s.settings.Dir); err != nil {
 		return session.Site{}, fmt.Errorf("the session's directory is gone: %w", err)
 	}
-	where := local.Setup{Project: cmp.Or(s.settings.Boundary(), s.settings.Dir), Folder: s.folder, Env: s.Env, Config: s.config.Sandbox}
+	where := local.Setup{Project: cmp.Or(s.settings.Boundary(), s.settings.Dir), Folder: s.folder, ConfigFile: s.configPath(), Env: s.Env, Config: s.config.Sandbox}
 	if where.Config.Backend = s.settings.Sandbox; where.Config.Backend != "local" && where.Config.Backend != "off" {
 		return session.Site{}, fmt.Errorf("this build has no %s sandbox", where.Config.Backend)
 	}
 	return session.Site{
-		Key:  fmt.Sprint(where.Project, where.Config, s.Env.Home()),
+		Key:  fmt.Sprint(where.Project, where.ConfigFile, where.Config, s.Env.Home()),
 		Open: func() (sandbox.Sandbox, error) { return local.New(where) },
 		Vars: s.source(s.config).CommandEnv(),
 	}, nil

@@ -68,8 +68,7 @@ func (b *box) makeFolders() {
 	// build makes more temporary files than the broker has spares.
 	p := b.info.Policy
 	inTemp := func(path string) bool { return sandbox.Within(b.info.Temp, path) }
-	b.confined.warm()
-	if settle(b.confined.jail.Tier).Kind == landlock && (slices.ContainsFunc(p.Sealed, inTemp) || inTemp(b.info.Home)) {
+	if (slices.ContainsFunc(p.Sealed, inTemp) || inTemp(b.info.Home)) && b.confined.tier().Kind == landlock {
 		b.ownTemp, _ = os.MkdirTemp(b.info.Temp, "suna-")
 	}
 }

@@ -133,6 +133,17 @@ func TestConfiguredFoldersAreWritable(t *testing.T) {
 	})
 }
 
+func TestASettingsFileInTheProjectIsProtected(t *testing.T) {
+	confinedTiers(t, func(t *testing.T, level tier) {
+		w := newWorld(t, level, "project").furnish()
+		w.ConfigFile = w.at("project/suna.toml")
+		w.write(w.ConfigFile, "")
+		c := w.enter(sandbox.Access{})
+		c.works(`echo x >beside; cat suna.toml`)
+		c.fails(`echo x >>suna.toml`, `mv beside suna.toml`)
+	})
+}
+
 // listen serves a socket of the test's own until the test ends.
 func (w *world) listen(network, address string) string {
 	l, err := net.Listen(network, address)

@@ -135,6 +135,8 @@ func enterNamespaces(attr *syscall.SysProcAttr, j jail) {
 	if hasCapability(unix.CAP_SETUID) && hasCapability(unix.CAP_SETGID) {
 		// Root in a container stays able to work on other users' files.
 		attr.UidMappings, attr.GidMappings = sameIDs("/proc/self/uid_map"), sameIDs("/proc/self/gid_map")
+		setgroups, _ := os.ReadFile("/proc/self/setgroups")
+		attr.GidMappingsEnableSetgroups = string(setgroups) == "allow\n"
 	}
 }
 

@@ -45,8 +45,21 @@ func (l *launcher) ready() (*link, error) {
 	return l.helper, nil
 }
 
-// warm leaves a failure for the first command to run into and report.
-func (l *launcher) warm() { _, _ = l.ready() }
+// warm gets ready for commands with a reach. It leaves a failure for the first
+// of them to run into and report.
+func (l *launcher) warm(r reach) {
+	if helper, err := l.ready(); err == nil {
+		_ = helper.wire.send(order{Expect: &r})
+	}
+}
+
+// tier returns the tier that the helper got.
+func (l *launcher) tier() tier {
+	if helper, err := l.ready(); err == nil {
+		return helper.jail.Tier
+	}
+	return l.jail.Tier
+}
 
 func (l *launcher) start(j job, stdio [3]*os.File, p *process) error {
 	for retry := true; ; retry = false {
@@ -165,7 +178,7 @@ func (h *link) start(j job, stdio [3]*os.File, p *process) error {
 	}
 	stuck := time.AfterFunc(3*patience, h.kill)
 	defer stuck.Stop()
-	if !alive || h.wire.send(order{m, &j}, stdio[:]...) != nil {
+	if !alive || h.wire.send(order{Mark: m, Job: &j}, stdio[:]...) != nil {
 		h.kill()
 		<-h.dead
 		return errUnsent

@@ -32,7 +32,9 @@ type launcher struct {
 
 func newLauncher(j jail) *launcher { return &launcher{jail: j, running: map[*process]bool{}} }
 
-func (*launcher) warm() {}
+func (*launcher) warm(reach) {}
+
+func (l *launcher) tier() tier { return l.jail.Tier }
 
 func (l *launcher) close() {
 	l.mu.Lock()

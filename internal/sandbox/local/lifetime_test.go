@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -42,6 +43,10 @@ func playRole(role string) int {
 		err = cmd.Start()
 	case "daemon":
 		err = playDaemon()
+	case "tier":
+		fmt.Println(Tier())
+	case "write":
+		err = playWriter(os.Args[1], os.Args[2])
 	}
 	if err != nil {
 		fmt.Println(err)
@@ -70,6 +75,17 @@ func playDaemon() error {
 	}
 	_, err = io.Copy(io.Discard, os.Stdin)
 	return err
+}
+
+// playWriter writes as many bytes to a file as it is told.
+func playWriter(path, size string) error {
+	box, err := newBox(Setup{Project: filepath.Dir(path)}, tier{})
+	if err != nil {
+		return err
+	}
+	m, _ := box.Enter(context.Background(), sandbox.Access{})
+	n, _ := strconv.Atoi(size)
+	return m.WriteFile(path, strings.NewReader(strings.Repeat("x", n)), 0o644)
 }
 
 // A leash is a FIFO that stubborn processes hold open. It ends when they do.
@@ -139,7 +155,9 @@ func TestAKilledHelperLeavesNothingAndIsReplaced(t *testing.T) {
 			if unconfined {
 				l = w.box.(*box).open
 			}
-			l.helper.kill()
+			helper, err := l.ready()
+			w.must(err)
+			helper.kill()
 			if _, err := p.Wait(); !errors.Is(err, errLost) {
 				t.Errorf("got %v", err)
 			}

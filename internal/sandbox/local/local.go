@@ -20,6 +20,8 @@ import (
 type Setup struct {
 	Project string
 	Folder  config.Folder
+	// ConfigFile is the settings file in use, which may lie outside Folder.
+	ConfigFile string
 	// Env tells where the home folder, the caches and the shell are. Each command
 	// brings the environment that it runs with.
 	Env config.Env
@@ -75,7 +77,7 @@ func newBox(setup Setup, t tier) (sandbox.Sandbox, error) {
 	return b, nil
 }
 
-func (b *box) Warm() { go b.confined.warm() }
+func (b *box) Warm() { go b.confined.warm(reach{Policy: b.info.Policy}) }
 
 func (b *box) Close() error {
 	b.confined.close()

@@ -114,6 +114,7 @@ func (w *world) subject() sandboxtest.Subject {
 		var err error
 		w.box, err = newBox(w.Setup, w.tier)
 		w.must(err)
+		w.box.Warm()
 	}
 	return sandboxtest.Subject{Sandbox: w.box, Dir: w.Project, Env: w.Env}
 }

@@ -57,6 +57,9 @@ func newPolicy(setup Setup, project string) (*sandbox.Policy, error) {
 	if setup.Config.Backend == "off" {
 		return p, nil
 	}
+	if file := resolved(setup.ConfigFile); filepath.IsAbs(file) && !sandbox.WithinAny(p.Protected, file) {
+		p.Protected = append(p.Protected, file)
+	}
 	p.Network = setup.Config.Network
 	p.Writable = append(tempFolders(setup.Env), project)
 	home := homeFolder(setup.Env)

@@ -45,6 +45,8 @@ type forker struct{ jail jail }
 
 func (*forker) setUp() error { return nil }
 
+func (*forker) expect(reach) {}
+
 func (f *forker) fork(m mark, j *job, attr *syscall.ProcAttr) (int, error) {
 	attr.Env = lastOfEach(append(attr.Env, fmt.Sprint(markVariable, uint64(m))))
 	path, args := j.Path, j.Args

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 )
 
 // A tier is a way of confining commands.
@@ -42,19 +43,16 @@ var bestTier = sync.OnceValue(func() tier {
 func Tier() string {
 	switch t := settle(bestTier()); {
 	case t.Kind == namespaces && t.ABI == 0:
-		return "Linux namespaces and seccomp"
+		return i18n.English("Linux namespaces and seccomp")
 	case t.Kind == namespaces:
-		return "Linux namespaces and Landlock " + strconv.Itoa(t.ABI)
+		return i18n.English("Linux namespaces and Landlock %d", t.ABI)
 	case t.Kind == landlock:
-		return "Landlock " + strconv.Itoa(t.ABI) + " and seccomp (git hooks and config are not protected from commands)"
+		return i18n.English("Landlock %d and seccomp (git hooks and config are not protected from commands)", t.ABI)
 	case t.Kind == seatbelt:
 		return "macOS sandbox-exec"
 	}
-	return "none: commands are not confined on this system"
+	return i18n.English("none: commands are not confined on this system")
 }
-
-// Confined reports whether this machine can confine commands at all.
-func Confined() bool { return bestTier().Kind != none }
 
 // A jail is what all the commands of one helper have in common.
 type jail struct {

@@ -43,29 +43,41 @@ func (f *forker) fork(m mark, j *job, attr *syscall.ProcAttr) (pid int, err erro
 	if f.jail.Tier.Kind == none {
 		return syscall.ForkExec(j.Path, j.Args, attr)
 	}
-	r := j.Reach
-	if f.jail.Tier.Kind == landlock {
-		open := *r.Policy
-		open.Protected = slices.DeleteFunc(open.Protected, func(path string) bool { return slices.Contains(f.jail.Git, path) })
-		r.Policy = &open
+	v, err := f.viewFor(j.Reach)
+	if err != nil {
+		return 0, fmt.Errorf("cannot confine it: %w", err)
 	}
-	zones := findZones(r)
-	granted := len(r.Read)+len(r.Write) > 0
-	v := f.usual
-	if granted || v == nil || !slices.Equal(v.zones, zones) || slices.ContainsFunc(v.listed, listing.changed) {
-		if v, err = newView(f.jail, r, zones); err != nil {
-			return 0, fmt.Errorf("cannot confine it: %w", err)
-		}
-		spent := v
-		if !granted {
-			spent, f.usual = f.usual, v
-		}
-		if spent != nil {
-			defer close(spent.work)
-		}
+	if v != f.usual {
+		defer close(v.work)
 	}
 	v.do(func() { pid, err = syscall.ForkExec(j.Path, j.Args, attr) })
 	return pid, err
+}
+
+// expect makes the usual view ahead of the first command.
+func (f *forker) expect(r reach) {
+	if f.jail.Tier.Kind != none && f.usual == nil {
+		_, _ = f.viewFor(r)
+	}
+}
+
+func (f *forker) viewFor(r reach) (*view, error) {
+	if f.jail.Tier.Kind == landlock {
+		r.Policy.Protected = slices.DeleteFunc(r.Policy.Protected, func(path string) bool { return slices.Contains(f.jail.Git, path) })
+	}
+	zones := findZones(r)
+	if len(r.Read)+len(r.Write) > 0 {
+		return newView(f.jail, r, zones)
+	}
+	if f.usual != nil {
+		if slices.Equal(f.usual.zones, zones) && !slices.ContainsFunc(f.usual.listed, listing.changed) {
+			return f.usual, nil
+		}
+		close(f.usual.work) // its commands keep their confinement
+	}
+	var err error
+	f.usual, err = newView(f.jail, r, zones)
+	return f.usual, err
 }
 
 func findZones(r reach) []zone {

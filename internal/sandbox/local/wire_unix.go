@@ -13,11 +13,11 @@ import (
 // The daemon sends its helper a jail, to which the answer is a report, and then
 // any number of orders. Closing the connection ends the helper and its commands.
 
-// An order starts a job, whose three standard files come with it, or without a
-// job kills a command.
+// An order with nothing but a mark kills that command.
 type order struct {
-	Mark mark
-	Job  *job
+	Mark   mark
+	Job    *job   // to start; its three standard files come with the order
+	Expect *reach // to get ready for
 }
 
 // A report tells the daemon about a command.

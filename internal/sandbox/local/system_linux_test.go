@@ -1,0 +1,63 @@
+package local
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"suna/internal/sandbox"
+	"suna/internal/testenv"
+)
+
+// inContainer runs a script as the root of namespaces of its own.
+func (w *world) inContainer(script string) string {
+	w.Helper()
+	if exec.Command(testenv.Need(w, "unshare"), "-rm", "true").Run() != nil {
+		testenv.Lacks(w, "user namespaces")
+	}
+	cmd := exec.Command("unshare", "-rm", "sh", "-c", script)
+	cmd.Dir, cmd.Env = w.Project, w.Env
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		w.Fatalf("%v: %s", err, out)
+	}
+	return string(out)
+}
+
+func TestAFullDiskLosesNothing(t *testing.T) {
+	w := newWorld(t, tier{}, "project")
+	out := w.inContainer(`mount -t tmpfs -o size=64k disk "$PWD" && cd "$PWD" || exit
+		echo old >single; echo old >linked; ln linked other
+		for name in single linked new; do ` + role("write", `"$PWD/$name" 100000`) + `; done
+		cat single linked; ls -A`)
+	if strings.Count(out, "no space left") != 3 || !strings.HasSuffix(out, "old\nold\nlinked\nother\nsingle\n") {
+		t.Fatal(out)
+	}
+}
+
+func TestRefusedNamespacesLeadToLandlock(t *testing.T) {
+	if systemTier(true, 0).Kind != landlock {
+		testenv.Lacks(t, "Landlock")
+	}
+	out := newWorld(t, tier{}, "project").inContainer(`echo 0 >/proc/sys/user/max_pid_namespaces && ` + role("tier"))
+	if !strings.HasPrefix(out, "Landlock") {
+		t.Fatal(out)
+	}
+}
+
+func TestRootKeepsOwnershipButNotTheSystem(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("about root")
+	}
+	confinedTiers(t, func(t *testing.T, level tier) {
+		w := newWorld(t, level, "project").furnish()
+		w.must(os.Chown(w.Project, 1234, 1234))
+		c := w.enter(sandbox.Access{})
+		c.works(`echo x >a; chown 1234:1234 a; tar cf a.tar a; rm a; tar xf a.tar; test "$(stat -c %u a)" = 1234`)
+		c.fails(`mknod null c 1 3`, `mkdir m; mount -t tmpfs none m`)
+		for _, c := range []call{c, w.enter(sandbox.Access{Unconfined: true})} {
+			c.fails(`umount -l ~/.suna; cat ~/.suna/credentials.toml`, `unshare -rm sh -c 'umount -l ~/.suna; cat ~/.suna/credentials.toml'`)
+		}
+	})
+}
