@@ -72,13 +72,13 @@ func TestAScriptIsConfinedInAutoMode(t *testing.T) {
 	}
 }
 
-func TestOneApprovalOpensWhatACommandIsKnownToNeed(t *testing.T) {
+func TestAStandingRuleOpensWhatACommandIsKnownToNeed(t *testing.T) {
 	testenv.Need(t, "git")
 	for _, tier := range []string{"namespaces", "landlock"} {
 		t.Run(tier, func(t *testing.T) {
 			w := tieredWorld(t, tier)
 			w.write("a", "copied")
-			w.write(w.data.Config(), "[[guard.allowed]]\npattern = '^(git|cp) '\n")
+			w.write(w.data.Config(), "[[guard.allowed]]\npattern = '^(git|cp|write) '\nunsandboxed = true\n")
 			w.says(shell("git init -q"), shell("git remote add origin ../there"), shell("cp a ~/b"), text("done"))
 			w.suna("run", "--guard", "auto", "go")
 			contains(t, w.read(".git/config")+w.read(filepath.Join(w.home, "b")), "../there", "copied")

@@ -65,16 +65,16 @@ func (b *broker) widened() reach {
 
 // decide makes a change, refuses it with an errno, or returns errCarryOn.
 func (b *broker) decide(c change) (*os.File, error) {
-	moves := c.op == opRename || c.op == opLink
-	if moves && c.from == "" {
-		return nil, errCarryOn
-	}
-	if !b.allows(c, c.path) || moves && !b.allows(c, c.from) {
+	if !b.allows(c, c.path) {
 		// What exists is guarded by its own rule, which also gives the usual error.
-		if dir := filepath.Dir(c.path); (dir == b.Policy.DotFiles || slices.Contains(b.gates, dir)) && !exists(c.path) &&
-			c.op != opUnlink && c.op != opRmdir && !b.allows(c, c.path) {
+		dir := filepath.Dir(c.path)
+		if (dir == b.Policy.DotFiles || slices.Contains(b.gates, dir)) && c.op != opUnlink && c.op != opRmdir && !exists(c.path) {
 			return nil, unix.EACCES
 		}
+		return nil, errCarryOn
+	}
+	moves := c.op == opRename || c.op == opLink
+	if moves && (c.from == "" || !b.allows(c, c.from)) {
 		return nil, errCarryOn
 	}
 	byItself := func(path string) bool { return sandbox.WithinAny(b.covered, filepath.Dir(path)) }
@@ -109,7 +109,9 @@ func (b *broker) isScratch(c change) bool {
 		slices.ContainsFunc(b.Write, func(grant string) bool {
 			grantDir, grantName := filepath.Split(grant)
 			info, err := os.Lstat(grant)
-			return grantDir == dir && (err != nil || !info.IsDir()) && (name[0] != '.' || strings.Contains(name, grantName))
+			// A hidden one must be named after it, as .gitconfig.lock is.
+			named := name[0] != '.' || strings.HasPrefix(name, grantName+".") || strings.HasPrefix(name, "."+grantName+".")
+			return grantDir == dir && (err != nil || !info.IsDir()) && named
 		})
 }
 

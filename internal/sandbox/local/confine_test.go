@@ -33,6 +33,9 @@ func layouts(t *testing.T, test func(*world)) {
 
 func TestCommandsKeepToThePolicy(t *testing.T) {
 	layouts(t, func(w *world) {
+		w.write(w.at("dotfiles/vimrc"), "")
+		w.must(os.Symlink("dotfiles/vimrc", w.at(".vimrc")))
+		w.must(os.Symlink(w.at("docs/note"), w.Folder.Join("AGENTS.md")))
 		c := w.enter(sandbox.Access{})
 		c.works(
 			`echo a >new; echo b >>new; test "$(cat new)" = "$(printf 'a\nb')"; sed -i.old s/a/c/ new; grep -q c new`,
@@ -41,7 +44,7 @@ func TestCommandsKeepToThePolicy(t *testing.T) {
 			`(umask 077; : >private; mkdir own); ls -ld private own | grep -c '^.rw.------' | grep -qx 2`,
 			`f=$(mktemp); echo x >$f; cat $f; rm $f; echo x >`+w.root+`/direct; cat `+w.root+`/direct`,
 			`mkdir -p ~/.cache/tool; echo x >~/.cache/tool/x; echo x >/dev/null; echo x >/dev/stderr; head -c1 /dev/urandom`,
-			`cat ~/.bashrc ~/docs/note $DATA/config.toml $DATA/skills/a/SKILL.md /etc/passwd; ls ~ /`,
+			`cat ~/.bashrc ~/.vimrc ~/docs/note $DATA/AGENTS.md $DATA/config.toml $DATA/skills/a/SKILL.md /etc/passwd; ls ~ /`,
 		)
 		c.fails(
 			`cat $DATA/credentials.toml`, `ln -s $DATA/credentials.toml l1; cat l1`, `ln $DATA/credentials.toml l2`,
@@ -49,7 +52,7 @@ func TestCommandsKeepToThePolicy(t *testing.T) {
 			`echo x >>$DATA/config.toml`, `echo x >$DATA/new`, `echo x >$DATA/skills/new`, `rm $DATA/config.toml`,
 			`mv $DATA `+w.root+`/moved && cat `+w.root+`/moved/credentials.toml`, `d=$(dirname $DATA); mv $d $d.moved`,
 			`echo x >>~/.bashrc`, `rm -f ~/.bashrc`, `echo x >~/.bash_profile`, `mkdir ~/.config`, `mv run ~/.profile`,
-			`ln -s ~/.zshrc l3; echo x >l3`, `ln -s run ~/.zshenv`,
+			`ln -s ~/.zshrc l3; echo x >l3`, `ln -s run ~/.zshenv`, `echo x >~/.vimrc`, `rm -f ~/.vimrc`,
 			fmt.Sprintf(`cat /proc/%d/root$DATA/credentials.toml`, os.Getpid()), `cat /proc/$PPID/root$DATA/credentials.toml`,
 			fmt.Sprintf(`grep -q PATH= /proc/%d/environ`, os.Getpid()), `cat /proc/$PPID/task/*/environ`,
 		)
@@ -100,6 +103,7 @@ func TestGrantsCoverOneCallAndOnlyWhatTheyName(t *testing.T) {
 		write("docs/note").fails(`echo x >>~/docs/other`, `rm -f ~/docs/other`, `echo x >~/docs/third`, `mv ~/docs/note ~/docs/other`)
 		write("docs/note").works(`rm ~/docs/note`)
 		write("new.txt").works(`echo x >a; cp -p a ~/new.txt; chmod 600 ~/new.txt; cat ~/new.txt`)
+		write("b").fails(`set -C; echo x >~/.bash_profile`)
 		write("out/deep/dir").works(`mkdir -p ~/out/deep/dir/sub; echo x >~/out/deep/dir/sub/f; cat ~/out/deep/dir/sub/f`)
 		write("out").works(`mv ~/out kept; test ! -e ~/out`)
 		write(".bashrc").works(`echo more >>~/.bashrc`)

@@ -1,9 +1,11 @@
 package local
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"suna/internal/sandbox"
@@ -25,8 +27,9 @@ func findRepository(project string) repository {
 		// A .git file can point anywhere, and may have come with a download. It
 		// counts only if the other side agrees that this is a part of it.
 		if dir := readPointer(entry, "gitdir: "); dir != "" {
-			if readPointer(filepath.Join(dir, "gitdir"), "") == entry && filepath.Base(filepath.Dir(dir)) == "worktrees" {
-				return repository{root, dir, filepath.Dir(filepath.Dir(dir))}
+			common := filepath.Dir(filepath.Dir(dir)) // from worktrees/NAME
+			if _, err := os.Stat(filepath.Join(common, "HEAD")); err == nil && readPointer(filepath.Join(dir, "gitdir"), "") == entry {
+				return repository{root, dir, common}
 			}
 			if parent := filepath.Dir(root); parent != root && sandbox.Within(findRepository(parent).common, dir) {
 				return repository{root, dir, dir} // a submodule
@@ -42,11 +45,10 @@ func findRepository(project string) repository {
 // program outside the sandbox.
 func (r repository) protected() []string {
 	paths := []string{filepath.Join(r.dir, "config.worktree"), filepath.Join(r.dir, "commondir")}
-	common := r.dir
-	if r.common != "" {
-		common = r.common
+	for _, name := range []string{"hooks", "config"} {
+		path := filepath.Join(cmp.Or(r.common, r.dir), name)
+		paths = append(paths, slices.Compact([]string{path, resolved(path)})...)
 	}
-	paths = append(paths, resolved(filepath.Join(common, "hooks")), resolved(filepath.Join(common, "config")))
 	if entry := filepath.Join(r.root, ".git"); entry != r.dir {
 		paths = append(paths, entry)
 	}

@@ -36,7 +36,7 @@ func RunHelper() {
 	_ = w.send(report{Started: true})
 	h.serve()
 	removeSpares(j)
-	os.Exit(0)
+	syscall.Exit(0) // os.Exit takes a second under the race detector
 }
 
 // A helper runs commands for the daemon, and ends them when the daemon goes.

@@ -124,7 +124,7 @@ func startHelper(j jail) (*link, error) {
 	}
 	// Its own session keeps it from the signals that a terminal sends the daemon.
 	cmd := &exec.Cmd{
-		Args: []string{helperName}, Env: []string{"GOMAXPROCS=2"}, Dir: "/",
+		Args: []string{helperName}, Env: []string{"GOMAXPROCS=2", "GORACE=" + os.Getenv("GORACE")}, Dir: "/",
 		ExtraFiles: []*os.File{its}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	err = startJailed(cmd, j)

@@ -65,7 +65,7 @@ func resolveParent(path string) (string, error) {
 // splitLast splits off a path's last name. It does not clean the rest, in which
 // ".." may follow a link.
 func splitLast(path string) (dir, name string) {
-	return filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	return filepath.Split(strings.TrimRightFunc(path, func(r rune) bool { return r == '/' || r == filepath.Separator }))
 }
 
 // lookPath finds a program on a client's PATH, or returns "". exec.LookPath

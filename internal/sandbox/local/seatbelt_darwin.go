@@ -83,12 +83,10 @@ func confinedArgs(j jail, r reach) []string {
 	p.text.WriteString("(version 1)\n(allow default)\n")
 	if !j.SealOnly {
 		// These ask something outside the sandbox to run a program.
-		p.text.WriteString("(deny lsopen)\n(deny appleevent-send)\n(deny job-creation)\n(deny network-outbound)\n")
-		if j.Offline {
-			p.text.WriteString(`(allow network-outbound (remote ip "localhost:*"))` + "\n")
-		} else {
-			p.text.WriteString("(allow network-outbound (remote ip))\n")
-		}
+		p.text.WriteString("(deny lsopen)\n(deny appleevent-send)\n(deny job-creation)\n")
+	}
+	if j.Offline {
+		p.text.WriteString("(deny network-outbound)\n(allow network-outbound (remote ip \"localhost:*\"))\n")
 	}
 	var dotFiles []string
 	if r.Policy.DotFiles != "" {
@@ -97,12 +95,12 @@ func confinedArgs(j jail, r reach) []string {
 	paths := r.boundaries(dotFiles...)
 	for _, path := range paths {
 		if slices.Contains(dotFiles, path) {
-			p.rule(false, "file-write*", "regex", "^"+regexp.QuoteMeta(path))
+			p.rule(false, "file-write* file-link", "regex", "^"+regexp.QuoteMeta(path))
 			continue
 		}
 		level := r.level(path)
-		p.rule(level >= readable, "file-read-data file-link file-clone", "subpath", path)
-		p.rule(level == writable, "file-write*", "subpath", path)
+		p.rule(level >= readable, "file-read-data file-clone", "subpath", path)
+		p.rule(level == writable, "file-write* file-link", "subpath", path)
 		// Other programs keep their sockets in /tmp and the home folder.
 		shared := !j.SealOnly && (path == "/private/tmp" || sandbox.Within(path, r.Policy.DotFiles))
 		p.rule(level == writable && !shared || level >= readable && slices.Contains(r.Read, path), "network-outbound", "subpath", path)

@@ -5,6 +5,7 @@ package local
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"suna/internal/config"
 )
@@ -22,11 +23,10 @@ func shellArgs(shell, script string) []string {
 	if len(script) <= longest {
 		return []string{shell, "-c", script}
 	}
-	var parts []string
-	joined := ""
+	var parts, names []string
 	for start := 0; start < len(script); start += longest {
 		parts = append(parts, script[start:min(start+longest, len(script))])
-		joined += fmt.Sprintf("${%d}", len(parts))
+		names = append(names, fmt.Sprintf("${%d}", len(parts)))
 	}
-	return append([]string{shell, "-c", `eval "set --;` + joined + `"`, shell}, parts...)
+	return append([]string{shell, "-c", `eval "set --;` + strings.Join(names, "") + `"`, shell}, parts...)
 }

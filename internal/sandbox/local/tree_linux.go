@@ -81,7 +81,7 @@ func watchExit(int, chan<- os.Signal) {}
 // adopted and killed all of theirs too.
 func killUnmarked() {
 	for deadline := time.Now().Add(patience / 4); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if unix.Waitid(unix.P_ALL, 0, nil, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == unix.ECHILD { //nolint:errorlint // a bare errno
+		if unix.Waitid(unix.P_ALL, 0, nil, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == unix.ECHILD {
 			return
 		}
 		for _, pid := range otherProcesses() {
