@@ -54,6 +54,9 @@ func Tier() string {
 	return i18n.English("none: commands are not confined on this system")
 }
 
+// Confined reports whether this machine can confine commands at all.
+func Confined() bool { return bestTier().Kind != none }
+
 // A jail is what all the commands of one helper have in common.
 type jail struct {
 	Tier     tier
