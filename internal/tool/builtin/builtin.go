@@ -6,6 +6,8 @@
 package builtin
 
 import (
+	"slices"
+
 	"suna/internal/tool"
 )
 
@@ -26,7 +28,7 @@ func New() *Set {
 }
 
 // Tools returns the tools, always in the same order.
-func (s *Set) Tools() []tool.Tool { return s.tools[:len(s.tools):len(s.tools)] }
+func (s *Set) Tools() []tool.Tool { return slices.Clone(s.tools) }
 
 // Close stops every job.
 func (s *Set) Close() { s.jobs.close() }

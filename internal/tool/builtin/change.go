@@ -135,4 +135,3 @@ func store(env *tool.Env, t target, content []byte) error {
 	}
 	return env.Machine.WriteFile(t.path, bytes.NewReader(content), 0o666)
 }
-

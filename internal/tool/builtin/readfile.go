@@ -73,7 +73,7 @@ func read(ctx context.Context, env *tool.Env, in readInput) (out tool.Output, er
 	}
 	raw := bufio.NewReaderSize(source, textfile.SniffLen)
 	head, err := raw.Peek(textfile.SniffLen)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return out, err
 	}
 	enc, err := textfile.Detect(head, in.Encoding)
@@ -129,7 +129,7 @@ func readPage(r *bufio.Reader, in readInput, toEnd bool) (*page, error) {
 	}
 	for p.last = skipped; p.last-skipped < limit && p.text.Len() < maxReadBytes; {
 		line, length, err := readLine(r, lineLimit)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
@@ -159,7 +159,7 @@ func readPage(r *bufio.Reader, in readInput, toEnd bool) (*page, error) {
 func skipLines(r *bufio.Reader, n int) (skipped int, err error) {
 	for unfinished := false; skipped < n; {
 		chunk, err := r.Peek(r.Size())
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return skipped, err
 		}
 		if len(chunk) == 0 {
@@ -197,7 +197,7 @@ func readLine(r *bufio.Reader, limit int) (line string, length int, err error) {
 		if length += len(piece); first {
 			line = textfile.Clip(string(piece[:min(len(piece), limit+1)]), limit)
 		}
-		if err == nil || err == io.EOF {
+		if err == nil || errors.Is(err, io.EOF) {
 			return line, length, nil
 		} else if !errors.Is(err, bufio.ErrBufferFull) {
 			return "", 0, err

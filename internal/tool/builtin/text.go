@@ -53,7 +53,7 @@ func withNotes(text string, notes ...string) string {
 		if text != "" {
 			text += "\n"
 		}
-		text += "[" + note + "]" //nolint:modernize // there are only a few
+		text += "[" + note + "]"
 	}
 	return text
 }

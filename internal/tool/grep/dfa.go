@@ -13,7 +13,6 @@ import (
 type dfa struct {
 	prog *syntax.Prog
 	// table has a row of 256 for each state, which is named by its row's offset.
-	// Row 0 is the start of a line.
 	table  []int32
 	wide   map[wideStep]int32 // steps on characters outside ASCII
 	states []state
@@ -27,6 +26,13 @@ type dfa struct {
 const (
 	unknown int32 = -1
 	matched int32 = -2 // a match ended before this character
+)
+
+// The states in which no match is under way.
+const (
+	atLineStart int32 = iota << 8
+	afterWord
+	afterOther
 )
 
 // These bound an automaton's memory, to about 4 MB: when full, it starts afresh.
@@ -56,14 +62,21 @@ func newDFA(prog *syntax.Prog) *dfa {
 func (d *dfa) reset() {
 	d.table, d.states = d.table[:0], d.states[:0]
 	d.wide, d.byKey = map[wideStep]int32{}, map[string]int32{}
-	d.intern(state{previous: -1})
+	for _, previous := range []rune{-1, 'a', ' '} {
+		d.intern(state{previous: previous})
+	}
 }
 
-// find returns where the first match in text ends, or -1. The text is whole lines,
-// each ending in LF or CRLF.
-func (d *dfa) find(text []byte) int {
-	at, table := int32(0), d.table
-	for i := 0; i < len(text); {
+// find returns where the first match from an offset on ends, or -1. The text is
+// whole lines, each ending in LF or CRLF.
+func (d *dfa) find(text []byte, from int) int {
+	at, table := afterOther, d.table
+	if from == 0 || text[from-1] == '\n' {
+		at = atLineStart
+	} else if syntax.IsWordChar(rune(text[from-1])) {
+		at = afterWord
+	}
+	for i := from; i < len(text); {
 		next := table[int(at)+int(text[i])]
 		if next >= 0 {
 			at = next
@@ -151,7 +164,7 @@ func (d *dfa) step(from state, r rune) int32 {
 		}
 	}
 	if r < 0 {
-		return 0
+		return atLineStart
 	}
 	slices.Sort(to.waiting)
 	to.waiting = slices.Compact(to.waiting)

@@ -12,6 +12,7 @@ import (
 type filter struct {
 	needles []needle
 	cost    float64 // of using it, where running the automaton on everything is 1
+	leads   bool    // every match starts with a needle
 }
 
 // Rough costs, in units of the automaton's time for one byte.
@@ -35,17 +36,21 @@ func filterFor(re *syntax.Regexp) filter {
 	case syntax.OpLiteral:
 		fold := re.Flags&syntax.FoldCase != 0
 		for piece := range strings.FieldsFuncSeq(string(re.Rune), func(r rune) bool { return !matchesByBytes(r, fold) }) {
-			consider(literalFilter([]byte(piece), fold))
+			f := literalFilter([]byte(piece), fold)
+			f.leads = strings.HasPrefix(string(re.Rune), piece)
+			consider(f)
 		}
 	case syntax.OpCapture, syntax.OpPlus, syntax.OpConcat:
-		for _, sub := range re.Sub {
-			consider(filterFor(sub))
+		for i, sub := range re.Sub {
+			f := filterFor(sub)
+			f.leads = f.leads && i == 0
+			consider(f)
 		}
 	case syntax.OpAlternate:
-		var union filter
+		union := filter{leads: true}
 		for _, sub := range re.Sub {
 			f := filterFor(sub)
-			union = filter{append(union.needles, f.needles...), union.cost + f.cost}
+			union = filter{append(union.needles, f.needles...), union.cost + f.cost, union.leads && f.leads}
 		}
 		consider(union)
 	}
@@ -79,13 +84,13 @@ func literalFilter(text []byte, fold bool) filter {
 		// Letters in words are far from independent.
 		chance *= math.Sqrt(share)
 	}
-	f := filter{[]needle{n}, scanCost + anchorCost*rarest}
+	f := filter{needles: []needle{n}, cost: scanCost + anchorCost*rarest}
 	if fold && 'a' <= n.anchor && n.anchor <= 'z' {
 		n.anchor -= 'a' - 'A'
-		f = filter{append(f.needles, n), f.cost + scanCost + anchorCost*frequency(n.anchor)}
+		f = filter{needles: append(f.needles, n), cost: f.cost + scanCost + anchorCost*frequency(n.anchor)}
 	}
 	if cost := scanCost + sampleCost/float64(n.stride()); n.stride() > 0 && cost < f.cost {
-		f = filter{[]needle{n.sampled()}, cost}
+		f = filter{needles: []needle{n.sampled()}, cost: cost}
 	}
 	f.cost += lineCost * chance * math.Sqrt(rarest)
 	return f

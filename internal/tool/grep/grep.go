@@ -24,8 +24,8 @@ const (
 
 // A Pattern is a compiled expression, which goroutines may share.
 type Pattern struct {
-	prog    *syntax.Prog
-	needles []needle // one is in every match; nil when looking for them would not pay
+	prog   *syntax.Prog
+	filter filter // without needles when looking for them would not pay
 }
 
 // Compile compiles an expression.
@@ -51,7 +51,7 @@ func Compile(expression string, ignoreCase bool) (*Pattern, error) {
 	}
 	p := &Pattern{prog: prog}
 	if f := filterFor(re); f.cost < 1 {
-		p.needles = f.needles
+		p.filter = f
 	}
 	return p, nil
 }
@@ -76,16 +76,16 @@ type Line struct {
 
 // A Searcher searches one file after another, on one goroutine.
 type Searcher struct {
-	needles []needle
-	next    []int // where each needle next is in the chunk, or -1 before looking
-	dfa     *dfa
-	buffer  []byte
-	around  int
+	filter
+	next   []int // where each needle next is in the chunk, or -1 before looking
+	dfa    *dfa
+	buffer []byte
+	around int
 }
 
 // Searcher returns a searcher that reports some lines around each match too.
 func (p *Pattern) Searcher(around int) *Searcher {
-	return &Searcher{needles: p.needles, next: make([]int, len(p.needles)), dfa: newDFA(p.prog), buffer: make([]byte, chunkSize), around: around}
+	return &Searcher{filter: p.filter, next: make([]int, len(p.filter.needles)), dfa: newDFA(p.prog), buffer: make([]byte, chunkSize), around: around}
 }
 
 // Search gives a file's lines to yield, in order, until that returns false. For a
@@ -170,10 +170,12 @@ func (s *Searcher) find(chunk []byte, from int) int {
 			if at == len(chunk) {
 				break
 			}
-			from, to = lineStart(chunk, at), nextLine(chunk, at)
+			if from, to = at, nextLine(chunk, at); !s.leads {
+				from = lineStart(chunk, at)
+			}
 		}
-		if end := s.dfa.find(chunk[from:to]); end >= 0 {
-			return from + end
+		if end := s.dfa.find(chunk[:to], from); end >= 0 {
+			return end
 		}
 		from = to
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -150,10 +151,8 @@ func (c Client) send(ctx context.Context, r *Request) (*Response, error) {
 	if r.body != "" && strings.Contains("{[", r.body[:1]) {
 		req.Header.Set("Content-Type", "application/json")
 	}
-	for name, values := range r.header {
-		req.Header[name] = values
-	}
-	if password, ok := r.URL.User.Password(); (ok || r.URL.User != nil) && req.Header["Authorization"] == nil {
+	maps.Copy(req.Header, r.header)
+	if password, _ := r.URL.User.Password(); r.URL.User != nil && req.Header["Authorization"] == nil {
 		req.SetBasicAuth(r.URL.User.Username(), password)
 	}
 	transport, err := c.route(ctx, req, r.Effect())

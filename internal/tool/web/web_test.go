@@ -19,13 +19,13 @@ import (
 
 // No address here is ever contacted: this is the classification alone.
 func TestPrivateHosts(t *testing.T) {
-	for _, host := range strings.Fields(`localhost LOCALHOST. a.localhost db.internal printer.local 127.0.0.2 10.1.2.3 172.16.0.1 192.168.0.1
+	for host := range strings.FieldsSeq(`localhost LOCALHOST. a.localhost db.internal printer.local 127.0.0.2 10.1.2.3 172.16.0.1 192.168.0.1
 		169.254.1.1 100.100.1.1 0.0.0.0 0.1.2.3 224.0.0.1 :: ::1 fe80::1%eth0 fd00::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2130706433 0x7f.1`) {
 		if !privateName(host) {
 			t.Errorf("%s should be private", host)
 		}
 	}
-	for _, host := range strings.Fields(`example.com localhost.example.com 1.example.com 203.0.113.1 172.32.0.1 2001:db8::1 64:ff9b::cb00:7101`) {
+	for host := range strings.FieldsSeq(`example.com localhost.example.com 1.example.com 203.0.113.1 172.32.0.1 2001:db8::1 64:ff9b::cb00:7101`) {
 		if privateName(host) {
 			t.Errorf("%s should be public", host)
 		}
