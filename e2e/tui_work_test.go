@@ -3,6 +3,9 @@
 package e2e
 
 import (
+	"os"
+	"runtime"
+	"slices"
 	"testing"
 
 	"suna/internal/llm/llmtest"
@@ -60,4 +63,29 @@ func TestTUITrustsAFolder(t *testing.T) {
 	w.says(text("Hello."))
 	term := w.tui().send("/agent set poet").sees("not trusted").send("hi").sees("Trust what this folder brings?", "Rhymes").answer("1").sees("Hello.").idle()
 	term.send("/trust").sees("● poet").press(enter).sees("Stop trusting it").press("1", enter).sees("poet").loses("● poet")
+}
+
+func TestTUIListsAndRemovesAttachments(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	twoModels(w)
+	w.write("a shot.png", picture(5, 5))
+	w.write("other.png", picture(6, 6))
+	w.write("copied.png", picture(7, 7))
+	// No desktop runs here, so a script stands in for its clipboard.
+	w.write("bin/wl-paste", "#!/bin/sh\ncat copied.png\n")
+	check(t, os.Chmod(w.path("bin/wl-paste"), 0o755))
+	w.setenv("PATH=" + w.path("bin") + ":" + w.env.Get("PATH"))
+	w.says(text("Two squares."))
+	term := w.tui("--model", "test/small").paste("'" + w.path("a shot.png") + "' ").sees("+ a shot.png")
+	term.send("/attach other.png").sees("+ other.png").press(backspace).loses("+ other.png")
+	want := []int{5}
+	if runtime.GOOS == "linux" {
+		term.press(ctrl('v')).sees("+ clipboard.png")
+		want = append(want, 7)
+	}
+	term.send("what are these?").sees("Two squares.")
+	if got := widths(w.lastRequest()); !slices.Equal(got, want) {
+		t.Errorf("the model got images of widths %v", got)
+	}
 }

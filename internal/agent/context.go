@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,9 +22,10 @@ type Context struct {
 	results map[string]item // those results, which may arrive in any order
 	byUser  *protocol.ToolCall
 
-	known map[string]string // a hash of each note in items, by key
-	words []dated           // all that the user has sent
-	kept  []dated           // instructions that must outlive compaction
+	images []llm.Image       // all so far, by the numbers that the model knows
+	known  map[string]string // a hash of each note in items, by key
+	words  []dated           // all that the user has sent
+	kept   []dated           // instructions that must outlive compaction
 }
 
 // An item is a message with the entry that it came from.
@@ -82,10 +84,11 @@ func (c *Context) addInput(seq int64, in protocol.Input) {
 		}
 	}
 	for _, attachment := range in.Attachments {
-		parts = append(parts, Tag("attachment", attachment.Name, attachment.Text))
 		if attachment.Image != nil {
+			attachment.Text = c.number(*attachment.Image)
 			images = append(images, *attachment.Image)
 		}
+		parts = append(parts, Tag("attachment", attachment.Name, attachment.Text))
 	}
 	if in.Auto {
 		parts = append(parts, Tag("note", "", in.Text))
@@ -119,8 +122,12 @@ func (c *Context) addResult(seq int64, result *protocol.ToolResult) {
 	if result.Keep != "" {
 		c.keep(seq, result.Keep, result.Text)
 	}
+	text := result.Text
+	for _, image := range result.Images {
+		text += "\n" + c.number(image)
+	}
 	c.results[result.ID] = item{seq: seq, message: &llm.Message{
-		Role: llm.Tool, CallID: result.ID, Text: result.Text, Images: result.Images, IsError: result.Failed,
+		Role: llm.Tool, CallID: result.ID, Text: text, Images: result.Images, IsError: result.Failed,
 	}}
 	if len(c.results) == len(c.open) {
 		for _, call := range c.open {
@@ -209,12 +216,11 @@ func (c *Context) Tasks() (tasks []string) {
 	return tasks
 }
 
-// Images returns the images that the user has sent and that are still in context.
-func (c *Context) Images() (images []llm.Image) {
-	for _, it := range c.items {
-		if it.message.Role == llm.User {
-			images = append(images, it.message.Images...)
-		}
-	}
-	return images
+// Images returns every image of the conversation, in the order of their numbers.
+func (c *Context) Images() []llm.Image { return c.images }
+
+// number gives an image the number by which the model can hand it to a subtask.
+func (c *Context) number(image llm.Image) string {
+	c.images = append(c.images, image)
+	return fmt.Sprint("Image ", len(c.images)-1)
 }

@@ -10,12 +10,12 @@ import (
 	"os/signal"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
+	"suna/internal/attachment"
 	"suna/internal/client"
-	"suna/internal/config"
+	"suna/internal/i18n"
 	"suna/internal/llm"
 	"suna/internal/plain"
 	"suna/internal/protocol"
@@ -27,6 +27,7 @@ const maxPiped = 8 << 20
 type runFlags struct {
 	protocol.SubmitParams
 	resume, goal, detach bool
+	images               []string
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -49,6 +50,7 @@ prompt, follow the session's run, or take up one that was interrupted.`,
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.resume, "continue", "c", false, "continue this directory's latest session")
 	flags.StringVar(&f.Session, "session", "", "continue the session `ID`")
+	flags.StringArrayVar(&f.images, "image", nil, "attach the image `FILE`; may be repeated")
 	flags.BoolVar(&f.goal, "goal", false, "keep working until the prompt is met or blocked")
 	flags.BoolVar(&f.detach, "detach", false, "print the session's ID and leave the run going")
 	flags.IntVar(&f.MaxTurns, "max-turns", 0, "stop after `N` replies of the model")
@@ -113,6 +115,16 @@ func (a *app) submission(f runFlags) (protocol.SubmitParams, error) {
 	if p.MaxTurns < 0 || !(p.MaxCost >= 0) {
 		return p, errors.New("--max-turns and --max-cost cannot be negative")
 	}
+	files := attachment.Files{Dir: a.caller.Dir, Env: a.env}
+	var err error
+	if p.Attachments, err = files.Read(append(f.images, files.Mentioned(p.Text)...)...); err != nil {
+		return p, err
+	}
+	for _, image := range p.Attachments[:len(f.images)] {
+		if !attachment.IsImage(image.Data) {
+			return p, fmt.Errorf("%s: %s", image.Name, i18n.English("it is not a PNG, JPEG, GIF, WebP or BMP image"))
+		}
+	}
 	piped, err := a.readPiped()
 	switch {
 	case err != nil:
@@ -121,10 +133,10 @@ func (a *app) submission(f runFlags) (protocol.SubmitParams, error) {
 		p.Text, p.Piped = piped, true
 	case strings.TrimSpace(piped) != "":
 		p.Attachments = append(p.Attachments, protocol.Attachment{Name: "standard input", Text: piped})
-	case p.Text == "" && p.Session == "":
+	case p.Text == "" && p.Session == "" && len(f.images) == 0:
 		return p, errors.New(a.lang().T("there is no prompt; try: suna run \"explain this project\""))
 	}
-	if p.Retry = p.Text == ""; f.goal {
+	if p.Retry = p.Text == "" && len(f.images) == 0; f.goal {
 		p.Goal = p.Text
 	}
 	return p, nil
@@ -143,8 +155,8 @@ func (a *app) readPiped() (string, error) {
 	if len(data) > maxPiped {
 		return "", fmt.Errorf("standard input is over %d MB; save it to a file and name that in the prompt", maxPiped>>20)
 	}
-	text := config.Text(data)
-	if strings.ContainsRune(text, 0) || strings.Count(text, string(utf8.RuneError)) > len(text)/100 {
+	text, ok := attachment.AsText(data)
+	if !ok {
 		return "", errors.New("standard input is not UTF-8 or UTF-16 text; save it to a file and name that in the prompt")
 	}
 	return text, nil

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"suna/internal/agent"
+	"suna/internal/attachment"
 	"suna/internal/config"
 	"suna/internal/guard"
 	"suna/internal/llm"
@@ -35,8 +36,8 @@ func (s *setup) kit() (*session.Kit, error) {
 		Site:     site,
 		Model: session.Model{
 			Model:  model,
-			Open:   func() llm.Client { return source.Open(model) },
-			Window: sync.OnceValue(func() int { return source.Window(context.Background(), model) }),
+			Open:   func() llm.Client { return attachment.WithImages(source.Open(model), s.attachments()) },
+			Window: func(ctx context.Context) int { return source.Window(ctx, model) },
 		},
 		Guard:    (&guards{setup: s}).get,
 		Remember: func(rules ...config.Rule) error { return config.Allow(s.configPath(), rules...) },
@@ -62,6 +63,7 @@ func (s *setup) features() []func(context.Context, *session.Run) (session.Featur
 		s.recordChanges,
 		s.agentFeature,
 		s.memoryFeature,
+		s.attachmentFeature,
 	}
 }
 

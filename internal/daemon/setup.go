@@ -176,6 +176,8 @@ func (c *caller) overview(_ context.Context, changes protocol.Settings) (protoco
 	if err != nil {
 		return overview, err
 	}
+	overview.Attachments.ModelSees = s.model.Images
+	overview.Attachments.Files, overview.Attachments.Bytes = c.attachmentFolder().Size()
 	overview.Memories = len(memories)
 	overview.Today, err = c.store.UsageSince(midnight())
 	return overview, err

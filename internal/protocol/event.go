@@ -117,6 +117,9 @@ type Attachment struct {
 	Name  string     `json:"name"`
 	Text  string     `json:"text,omitempty"`
 	Image *llm.Image `json:"image,omitempty"`
+	File  string     `json:"file,omitempty"` // the stored name of what Text only describes
+	// Data is a file's content as a client sends it. The daemon turns it into the above.
+	Data []byte `json:"data,omitzero"`
 }
 
 // A Note tells the model something that may change during a session, such as

@@ -26,13 +26,21 @@ type Overview struct {
 	// Settings has no Model when none is configured.
 	Settings Settings `json:"settings"`
 	// Confinement names the sandbox tier in force, or says that there is none.
-	Confinement string    `json:"confinement"`
-	Today       llm.Usage `json:"today"`
-	Memories    int       `json:"memories"`
-	Memory      bool      `json:"memory"` // it is switched on
+	Confinement string      `json:"confinement"`
+	Today       llm.Usage   `json:"today"`
+	Memories    int         `json:"memories"`
+	Attachments Attachments `json:"attachments"`
+	Memory      bool        `json:"memory"` // it is switched on
 	// Live lists the sessions that are running or waiting for an answer.
 	Live     []State  `json:"live,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Attachments describes the stored files, and whether the model can see images.
+type Attachments struct {
+	Files     int   `json:"files"`
+	Bytes     int64 `json:"bytes"`
+	ModelSees bool  `json:"model_sees"`
 }
 
 // A Setting is one value for config.toml. Key is its path, such as ["ui",

@@ -26,7 +26,7 @@ type conversation struct {
 }
 
 func newConversation(r *Run) *conversation {
-	go r.Kit.Model.Window()
+	go r.Window()
 	return &conversation{Run: r, client: r.Kit.Model.Open()}
 }
 

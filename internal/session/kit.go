@@ -40,8 +40,8 @@ type Kit struct {
 type Model struct {
 	llm.Model
 	Open func() llm.Client
-	// Window may have to ask the server, but only once.
-	Window func() int
+	// Window may have to ask the server.
+	Window func(context.Context) int
 }
 
 // A Site is where tools work.

@@ -15,7 +15,7 @@ import (
 const anyModelHolds = 3000
 
 func (c *conversation) room() agent.Room {
-	return agent.Room{Window: cmp.Or(c.window, c.Kit.Model.Window()), MaxOutput: c.Kit.Model.MaxOutput}
+	return agent.Room{Window: cmp.Or(c.window, c.Window()), MaxOutput: c.Kit.Model.MaxOutput}
 }
 
 // makeRoom compacts the context before it fills the window. If that fails, the

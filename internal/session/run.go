@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"suna/internal/agent"
@@ -27,6 +28,8 @@ type Run struct {
 	Turn int64
 	// Parent is who a subtask works for, or nil.
 	Parent *Parent
+	// Window returns the size of the model's context window, in tokens.
+	Window func() int
 
 	task   protocol.SubmitParams
 	ctx    context.Context
@@ -43,6 +46,7 @@ type Run struct {
 func newRun(s *Session, task protocol.SubmitParams, kit *Kit, parent *Parent) *Run {
 	r := &Run{Session: s, Kit: kit, Turn: s.state.Seq, Parent: parent, task: task, ended: make(chan struct{})}
 	r.ctx, r.cancel = context.WithCancel(s.hub.ctx)
+	r.Window = sync.OnceValue(func() int { return kit.Model.Window(r.ctx) })
 	return r
 }
 

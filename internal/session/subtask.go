@@ -36,7 +36,7 @@ type brief struct {
 	Task    string   `json:"task"`
 	Tools   []string `json:"tools" jsonschema:"names of yours that it may use"`
 	Context string   `json:"context,omitempty"`
-	Images  []int    `json:"images,omitempty" jsonschema:"the user's, from 0"`
+	Images  []int    `json:"images,omitempty" jsonschema:"their numbers"`
 	Agent   string   `json:"agent,omitempty"`
 	Name    string   `json:"name,omitempty" jsonschema:"repeat it to follow up"`
 }
@@ -173,7 +173,7 @@ func (t *team) input(b brief, model llm.Model) (protocol.Input, error) {
 	images := recall(t.lead.Session, (*history).Images)
 	for _, i := range b.Images {
 		if i < 0 || i >= len(images) {
-			return input, fmt.Errorf("There is no image %d: the user has sent %d, numbered from 0.", i, len(images))
+			return input, fmt.Errorf("There is no image %d: there are %d, numbered from 0.", i, len(images))
 		}
 		input.Attachments = append(input.Attachments, protocol.Attachment{Name: fmt.Sprint("image ", i), Image: &images[i]})
 	}
@@ -202,7 +202,7 @@ func (t *team) review(ctx context.Context, report string) (string, error) {
 		return "", err
 	}
 	t.reviews++
-	room := r.Kit.Model.Window() / 8
+	room := r.Window() / 8
 	task := recall(r.Session, func(h *history) string {
 		return agent.ReviewBrief(agent.Clip(strings.Join(h.Tasks(), "\n\n"), room), list(h.changes), agent.Clip(report, room))
 	})

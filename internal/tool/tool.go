@@ -67,7 +67,9 @@ const (
 
 // Output is the result of a call.
 type Output struct {
-	Text   string      `json:"text"` // for the model
+	Text string `json:"text"` // for the model
+	// Images come with their Data, and may be any binary content: the daemon stores
+	// them, and gives the model the path of what is no image.
 	Images []llm.Image `json:"images,omitempty"`
 	// Failed marks a result that is bad news, such as a non-zero exit status.
 	Failed bool `json:"failed,omitempty"`

@@ -32,6 +32,7 @@ type app struct {
 	session    *session
 	transcript *transcript.Transcript
 	composer   *composer.Composer
+	tray       tray
 	dialogs    *dialog.Stack
 	question   question
 	activity   activity
@@ -77,7 +78,7 @@ func (a *app) Init() tea.Cmd {
 	case o.Pick:
 		first = a.showSessions("")
 	case o.Prompt != "":
-		first = a.submit(protocol.SubmitParams{Input: protocol.Input{Text: o.Prompt}}, o.Prompt)
+		first = a.sendMessage(protocol.SubmitParams{Input: protocol.Input{Text: o.Prompt}}, o.Prompt)
 	}
 	return tea.Batch(tea.RequestBackgroundColor, a.connect(0), first)
 }
@@ -173,7 +174,7 @@ func (a *app) send(message composer.Message) tea.Cmd {
 			return a.submit(protocol.SubmitParams{Shell: strings.TrimSpace(script)}, message.Text)
 		}
 	}
-	return a.submit(protocol.SubmitParams{Input: protocol.Input{Text: message.Text}}, message.Text)
+	return a.sendMessage(protocol.SubmitParams{Input: protocol.Input{Text: message.Text}}, message.Text)
 }
 
 // submit starts or adds to a run. If the daemon does not take it, the composer
@@ -183,7 +184,7 @@ func (a *app) submit(params protocol.SubmitParams, typed string) tea.Cmd {
 		if a.warn(submitted.Warnings); err == nil {
 			return nil
 		}
-		a.composer.Restore(typed)
+		a.takeBack(protocol.Input{Text: typed, Attachments: params.Attachments})
 		return link.Fail(err)
 	})
 }

@@ -26,7 +26,7 @@ func (a *app) goal(arg string) tea.Cmd {
 	case strings.EqualFold(arg, "done"):
 		return a.closeGoal(protocol.GoalMet)
 	}
-	return a.submit(protocol.SubmitParams{Input: protocol.Input{Text: arg}, Goal: arg}, "/goal "+arg)
+	return a.sendMessage(protocol.SubmitParams{Input: protocol.Input{Text: arg}, Goal: arg}, "/goal "+arg)
 }
 
 func (a *app) showGoal() tea.Cmd {

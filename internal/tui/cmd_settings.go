@@ -179,6 +179,7 @@ func (a *app) showConfig(string) tea.Cmd {
 			chooseUI(l.T("Display"), "display", &ui.Display, config.Displays),
 			{Label: "Guard", Detail: now.Guard + " · " + guardHelp(l, now.Guard), Pick: func() tea.Cmd { return a.setGuard("") }},
 			{Label: l.T("Workspace"), Detail: a.workspace(), Pick: a.editWorkspace},
+			{Label: l.T("Attachments"), Detail: a.attachmentStatus(), Pick: func() tea.Cmd { return a.attach("") }},
 		})
 	}})
 }

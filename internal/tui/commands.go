@@ -43,6 +43,7 @@ func (a *app) commands() []command {
 		{"goal", "[OBJECTIVE|set …|show|clear|done]", l.T("Keep working until something is achieved"), (*app).goal, []string{"set", "show", "clear", "done"}},
 		{"agent", "[set ID|clear]", l.T("Choose the agent"), (*app).setAgent, []string{"set", "clear"}},
 		{"mode", "[set simple|multi|fibre]", l.T("Choose how the agent delegates"), (*app).setMode, []string{"set simple", "set multi", "set fibre"}},
+		{"attach", "[FILE|clear]", l.T("Attach a file or an image to the next message"), (*app).attach, []string{"clear"}},
 		{"subtasks", "", l.T("Open the transcript of a subtask"), (*app).showSubtasks, nil},
 		{"memory", "[add TEXT|on|off]", l.T("See and edit what Suna remembers"), (*app).memory, []string{"add", "on", "off"}},
 		{"compact", "", l.T("Summarise the conversation to make room"), (*app).compact, nil},

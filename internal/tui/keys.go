@@ -1,9 +1,10 @@
 package tui
 
 import (
+	"strings"
+
 	tea "charm.land/bubbletea/v2"
 
-	"suna/internal/protocol"
 	"suna/internal/tui/dialog"
 	"suna/internal/tui/link"
 	"suna/internal/tui/look"
@@ -16,6 +17,7 @@ func keyHelp(l look.Look) [][2]string {
 		{"Shift+Enter, Ctrl+J", l.T("Break the line")},
 		{"↑ ↓", l.T("Recall history; take back a queued message")},
 		{"/  @  !", l.T("Run a command, name a file, run in the shell")},
+		{"Ctrl+V", l.T("Attach the image on the clipboard")},
 		{"Ctrl+G", l.T("Write in $EDITOR")},
 		{"Esc", l.T("Close, go back, or interrupt the run")},
 		{"Ctrl+C", l.T("Interrupt the run; else clear the draft, then exit")},
@@ -63,6 +65,11 @@ func (a *app) input(msg tea.Msg) tea.Cmd {
 	if a.dialogs.Top() != nil {
 		return a.dialogs.Update(msg)
 	}
+	if paste, ok := msg.(tea.PasteMsg); ok && !strings.HasPrefix(a.composer.Text(), "!") && !strings.HasPrefix(a.composer.Text(), "/") {
+		if images := a.files().Dropped(paste.Content); images != nil {
+			return a.addFiles(images...)
+		}
+	}
 	key := dialog.KeyOf(msg)
 	if cmd, taken := a.question.update(msg, a.composer.Hint(a.look) == ""); taken {
 		return cmd
@@ -83,10 +90,11 @@ func (a *app) input(msg tea.Msg) tea.Cmd {
 	case key == "?" && empty:
 		return a.help("")
 	case key == "up" && empty && len(a.session.queue()) > 0:
-		return a.session.withdraw(func(in protocol.Input) tea.Cmd {
-			a.composer.Restore(in.Text)
-			return nil
-		})
+		return a.session.withdraw(a.takeBack)
+	case key == "ctrl+v":
+		return a.pasteImage()
+	case key == "backspace" && empty && len(a.tray) > 0:
+		a.tray = a.tray[:len(a.tray)-1]
 	default:
 		return a.composer.Update(a.look, msg)
 	}
@@ -111,7 +119,8 @@ func (a *app) cancel() tea.Cmd {
 		a.dialogs.CloseAll()
 	case a.session.live() && !a.offline && !a.session.stuck():
 		return a.session.interrupt(link.Nothing)
-	case !a.composer.Empty():
+	case !a.composer.Empty() || len(a.tray) > 0:
+		a.tray = nil
 		a.composer.Clear()
 	default:
 		return tea.Quit

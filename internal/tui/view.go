@@ -60,6 +60,7 @@ func (a *app) bottom(width, height int) (frame look.Frame) {
 		input := a.composer.View(l, width, height-1, a.placeholder())
 		input.Add(a.statusLine(width))
 		panel.Add(a.progress(width, (height-len(input.Lines))/2)...)
+		panel.Add(a.tray.view(l, width)...)
 		panel.Stack(input)
 	}
 	if !l.Cramped && len(panel.Lines) < height {

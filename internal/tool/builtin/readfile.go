@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"suna/internal/i18n"
+	"suna/internal/llm"
 	"suna/internal/tool"
 	"suna/internal/tool/textfile"
 )
@@ -34,7 +35,7 @@ type readInput struct {
 func readfile() tool.Tool {
 	return tool.New(tool.Def[readInput]{
 		Name:        "readfile",
-		Description: "Read a file. Each line follows its number and a tab, which are not in the file.",
+		Description: "Read a file or an image. Each line follows its number and a tab, which are not in the file.",
 		Intent: func(_ context.Context, env *tool.Env, in readInput) (tool.Intent, error) {
 			if in.Offset < 0 || in.Limit < 0 {
 				return tool.Intent{}, errors.New("offset and limit cannot be negative")
@@ -83,6 +84,11 @@ func read(ctx context.Context, env *tool.Env, in readInput) (out tool.Output, er
 	if kind := mediaType(head); enc.Binary || kind == "application/pdf" && in.Encoding == "" {
 		out = describeBinary(show(env, path), kind, info.Size())
 		out.Seen = map[string]string{identity(env, path): ""} // any text that it once held no longer counts
+		if strings.HasPrefix(kind, "image/") && small {
+			data, err := io.ReadAll(raw)
+			out.Images, out.Summary = []llm.Image{{MediaType: kind, Data: data}}, i18n.English("image, %s", size(info.Size()))
+			return out, err
+		}
 		return out, nil
 	}
 	_, _ = raw.Discard(enc.BOM) // it has been peeked

@@ -52,6 +52,9 @@ func (d *List) Reload() tea.Cmd {
 	if d.Search != nil && d.Query() != "" {
 		return d.Search(d, d.Query())
 	}
+	if d.Load == nil {
+		return nil // its rows were set once
+	}
 	return d.Load(d)
 }
 
