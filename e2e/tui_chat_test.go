@@ -223,7 +223,7 @@ func TestTUIHoldsItsPlaceWhileStreaming(t *testing.T) {
 	first.Text, first.Until = numberedLines("line %03d", 100), release
 	w.says(first, llmtest.Step{Text: numberedLines("later %03d", 100), Chunk: 20})
 	term := w.tui().send("go").sees("line 100").press(pageUp, wheelUp).sees("jump to the end", "line 055")
-	top := strings.SplitN(term.screen(), "\n", 2)[0]
+	top, _, _ := strings.Cut(term.screen(), "\n")
 	close(release)
 	if term.idle(); !strings.HasPrefix(term.screen(), top) {
 		t.Errorf("the top line was %q:\n%s", top, term.screen())

@@ -71,18 +71,28 @@ func TestTUIRemembersWhatIsSetButNotFlags(t *testing.T) {
 	lacks(t, w.tui().sees("Guard readonly").screen(), "hard boundary")
 }
 
+func TestTUIFollowsTheTerminalsBackground(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.setenv("COLORFGBG=0;15") // a guess of light, which the emulator's answer corrects
+	guessing := w.tuiSized(100, 40).sees("test/scripted")
+	w.write(w.data.Config(), "[ui]\ntheme = \"dark\"\n")
+	dark := w.tuiSized(100, 40).sees("test/scripted")
+	guessing.until("dark colours", func(string) bool { return guessing.cardColor() == dark.cardColor() })
+}
+
+// cardColor returns the colour of the welcome card's corner.
+func (t *terminal) cardColor() color.Color {
+	return look(t, func() color.Color { return t.emulator.CellAt(1, 1).Style.Fg })
+}
+
 func TestTUIConfigPage(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	term := w.tuiSized(100, 40).send("/config").sees("Settings", "Models", "Theme", "Guard", "Workspace")
-	ink := func() color.Color { // of the welcome card's corner
-		return look(term, func() color.Color { return term.emulator.CellAt(1, 1).Style.Fg })
-	}
-	dark := ink()
+	dark := term.cardColor()
 	term.press(down, enter).sees("light background").press("light", enter).sees("Settings", "light ·")
-	if ink() == dark {
-		t.Error("the colours did not change")
-	}
+	term.until("other colours", func(string) bool { return term.cardColor() != dark })
 	term.press(down, enter).sees("中文").press("zh", enter).sees("设置", "主题").press(esc).sees("想做什么")
 	w.await("the saved settings", func() bool {
 		return strings.Contains(w.read(w.data.Config()), `"zh"`) && strings.Contains(w.read(w.data.Config()), `"light"`)

@@ -193,7 +193,7 @@ func (l Look) Box(title string, body Frame, width int, edge func(string) string)
 	rule := func(n int) string { return strings.Repeat("─", max(n, 0)) }
 	if l.Cramped {
 		box := Frame{Lines: []string{edge("─") + title + edge(rule(width-1-Width(title)))}}
-		box.Stack(body)
+		box.Stack(Frame{Each(body.Lines, func(line string) string { return Cut(line, width) }), body.Caret})
 		return box
 	}
 	box := Frame{Lines: []string{edge("╭─") + title + edge(rule(width-3-Width(title))+"╮")}}
