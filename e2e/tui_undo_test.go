@@ -15,7 +15,7 @@ func TestTUIPreviewsUndoRedoAndDiff(t *testing.T) {
 	w.write("b", "mine")
 	term.send("/undo").sees("Undo · change it", "restore", "b · changed since by someone else").press("2", enter).loses("Undo · change it")
 	w.holds("a", "after\n")
-	term.send("/undo").sees("Undo · change it").press(enter).sees("Undid the changes of “change it”", "Left alone")
+	term.send("/undo").sees("Undo · change it").press(enter).sees("Undid the changes of “change it”")
 	w.holds("a", "before\n", "b", "mine")
 	term.send("/redo").sees("Redo · change it").press(enter).sees("Redid the changes")
 	w.holds("a", "after\n")

@@ -45,7 +45,7 @@ func (a *app) offerRestore(request undo.Request, verb, nothing string) tea.Cmd {
 		if len(preview.Files) == 0 {
 			verb = a.look.T("Skip this turn")
 		}
-		return a.dialogs.Open(dialog.Confirm(a.look, title, restorePreview(preview), verb, func() tea.Cmd { return a.restore(params) }))
+		return a.dialogs.Open(dialog.Confirm(a.look, title, restorePreview(preview), verb, func() tea.Cmd { return a.restore(params, preview) }))
 	})
 }
 
@@ -54,41 +54,42 @@ func dryRun(params protocol.RestoreParams) protocol.RestoreParams {
 	return params
 }
 
-// restore reports only what was left alone: the rest comes as an entry of the log.
-func (a *app) restore(params protocol.RestoreParams) tea.Cmd {
+// restore speaks up only about what the preview did not foretell: what was done
+// comes as an entry of the log.
+func (a *app) restore(params protocol.RestoreParams, preview protocol.Restored) tea.Cmd {
 	a.dialogs.CloseAll()
 	return link.Call(a.link, protocol.Restore, params, func(done protocol.Restored) tea.Cmd {
 		if params.Conversation && a.session.state.ID == done.Session {
 			a.composer.Restore(done.Prompt)
 		}
-		if len(done.Left) == 0 {
+		if len(done.Left) == 0 || !done.Failed() && slices.Equal(done.Left, preview.Left) {
 			return nil
 		}
-		const most = 8
-		lines := []string{a.look.T("Left alone:")}
-		for _, left := range done.Left[:min(len(done.Left), most)] {
-			lines = append(lines, protocol.ShowPath(left.Path)+" · "+a.look.Translate(left.Reason))
-		}
-		if len(done.Left) > most {
-			lines = append(lines, a.look.T("and %d more", len(done.Left)-most))
-		}
-		if done.Failed() {
-			return a.say(look.Failure, strings.Join(lines, "\n"))
-		}
-		return a.say(look.Warning, strings.Join(lines, "\n"))
+		return a.dialogs.Open(&dialog.Pager{Title: a.look.T("Not everything was put back"), Content: func(l look.Look, width int) look.Lines {
+			return look.Fixed(leftAlone(l, done.Left, width))
+		}})
 	})
 }
 
-// restorePreview has the warnings first, where a long list cannot hide them.
+func leftAlone(l look.Look, left []undo.Left, width int) (lines []string) {
+	if len(left) > 0 {
+		lines = []string{look.Cut(l.T("Left alone:"), width)}
+	}
+	for _, item := range left {
+		tone := look.Warning
+		if item.Failed {
+			tone = look.Failure
+		}
+		lines = append(lines, l.Note(tone, protocol.ShowPath(item.Path)+" · "+l.Translate(item.Reason), width)...)
+	}
+	return lines
+}
+
+// restorePreview puts the warnings before a list that is long enough to hide them.
 func restorePreview(r protocol.Restored) dialog.Content {
 	return func(l look.Look, width int) look.Lines {
-		var left, files, caveats []string
-		for _, item := range r.Left {
-			left = append(left, l.Note(look.Warning, protocol.ShowPath(item.Path)+" · "+l.Translate(item.Reason), width)...)
-		}
-		if len(left) > 0 {
-			left = slices.Insert(left, 0, look.Cut(l.T("Left alone:"), width))
-		}
+		var files, caveats []string
+		left := leftAlone(l, r.Left, width)
 		column := look.Width(protocol.ActionName(l.Lang, undo.Recreate)) + 2
 		for _, file := range r.Files {
 			word := look.Fit(protocol.ActionName(l.Lang, file.Action), column)
@@ -161,7 +162,7 @@ func (a *app) offerRewind(session string, turn protocol.Turn) tea.Cmd {
 		both := files
 		both.Conversation = true
 		option := func(label string, params protocol.RestoreParams) dialog.Option {
-			return dialog.Option{Label: label, Run: func() tea.Cmd { return a.restore(params) }}
+			return dialog.Option{Label: label, Run: func() tea.Cmd { return a.restore(params, preview) }}
 		}
 		choice := &dialog.Choice{Title: l.T("Rewind") + " · " + plain.Short(turn.Text, 50), Content: restorePreview(preview)}
 		switch {

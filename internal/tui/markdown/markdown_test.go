@@ -157,6 +157,22 @@ func TestLongBlocksAreFrozenAsTheyStream(t *testing.T) {
 	}
 }
 
+func TestEndlessNestingIsShownAsText(t *testing.T) {
+	for _, marker := range []string{"> ", "- ", "1. > "} {
+		line := strings.Repeat(marker, 2000) + "# end\n"
+		d := New(colours, 100)
+		for range 3 {
+			d.Append(line)
+			if d.Len(); len(d.resume.prelude) > 4000 {
+				t.Fatalf("%q: the prelude has %d bytes", marker, len(d.resume.prelude))
+			}
+		}
+		if got := lines(d); strings.Count(visible(got), "end") != 3 || !slices.Equal(got, Render(colours, 100, line+line+line)) {
+			t.Errorf("%q: text was lost, or streamed differs from whole", marker)
+		}
+	}
+}
+
 func TestDiff(t *testing.T) {
 	one := "--- a/x.sql\n+++ b/x.sql\n@@ -9,2 +9,2 @@\n keep\n--- note\n+a long new line\n@@ -20 +20,0 @@\n-last\n"
 	want := " 9   keep\n10 - -- note\n10 + a long new \n   ↪ line\n⋮\n20 - last"

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"sync"
 	"unicode"
 
@@ -18,13 +19,13 @@ var dialect = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(inOrder(
 			parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(),
-			parser.NewListParser(), parser.NewListItemParser(),
+			shallow{parser.NewListParser()}, parser.NewListItemParser(),
 			parser.NewCodeBlockParser(), parser.NewATXHeadingParser(),
 			fenceParser{parser.NewFencedCodeBlockParser()},
-			parser.NewBlockquoteParser(), parser.NewParagraphParser())...),
+			shallow{parser.NewBlockquoteParser()}, parser.NewParagraphParser())...),
 		parser.WithInlineParsers(inOrder(
 			extension.NewTaskCheckBoxParser(), parser.NewCodeSpanParser(),
-			parser.NewLinkParser(), parser.NewAutoLinkParser(), emphasisParser{})...),
+			linkParser{parser.NewLinkParser()}, parser.NewAutoLinkParser(), emphasisParser{})...),
 		parser.WithParagraphTransformers(inOrder(extension.NewTableParagraphTransformer())...),
 		parser.WithASTTransformers(inOrder(extension.NewTableASTTransformer())...),
 	)
@@ -36,6 +37,39 @@ func inOrder(values ...any) []util.PrioritizedValue {
 		ranked[i] = util.Prioritized(v, i)
 	}
 	return ranked
+}
+
+// shallow stops nesting at a depth that only a model in a loop reaches, since a
+// prelude grows with the square of it.
+type shallow struct{ parser.BlockParser }
+
+func (p shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	const deepest = 40
+	depth := 0
+	for n := parent; n != nil; n = n.Parent() {
+		depth++
+	}
+	// In a list, the parser is asked only so that it can make way for the next item.
+	if depth > deepest && parent.Kind() != ast.KindList {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, pc)
+}
+
+// linkParser gives up on an address that goes on and on. goldmark would read to
+// the end of the line again for each one.
+type linkParser struct{ parser.InlineParser }
+
+func (p linkParser) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	const longest = 2048
+	if line, _ := block.PeekLine(); len(line) > longest && line[0] == ']' && line[1] == '(' && bytes.IndexByte(line[:longest], ')') < 0 {
+		return nil
+	}
+	return p.InlineParser.Parse(parent, block, pc)
+}
+
+func (p linkParser) CloseBlock(parent ast.Node, block text.Reader, pc parser.Context) {
+	p.InlineParser.(parser.CloseBlocker).CloseBlock(parent, block, pc)
 }
 
 // fenceParser records how far a code fence is indented, which a prelude repeats.

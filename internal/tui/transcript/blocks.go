@@ -117,8 +117,12 @@ func spendRow(spend protocol.Spend, took time.Duration) drawn {
 	}
 }
 
-func notice(text string) drawn {
-	return func(v view) []string { return v.Note(look.Warning, v.Translate(text), v.width) }
+func notice(e protocol.Event) drawn {
+	tone := look.Warning
+	if e.Note != nil {
+		tone = look.Success // it reports what the user asked for
+	}
+	return func(v view) []string { return v.Note(tone, v.Translate(e.Text), v.width) }
 }
 
 func runEnd(end protocol.RunEnd, started, ended time.Time) drawn {

@@ -132,7 +132,7 @@ func (t *Transcript) Apply(e protocol.Event) {
 	case protocol.Delegated:
 		t.delegated(e.CallID, *e.Subtask)
 	case protocol.Notice:
-		t.add(notice(e.Text))
+		t.add(notice(e))
 	case protocol.RunEnded:
 		t.DropReply()
 		t.add(runEnd(*e.End, t.run.Started, e.Time))
