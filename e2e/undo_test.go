@@ -161,10 +161,10 @@ func TestSmartModeAllowsOnlyTheEditsThatUndoCovers(t *testing.T) {
 func TestUndoInTheHomeFolderSaysWhatItCovers(t *testing.T) {
 	w := newWorld(t)
 	w.dir = w.home
-	w.says(calls("writefile", `{"path":"a","content":"x"}`), shell("printf x > b"), text("done"))
+	w.says(calls("writefile", `{"path":"a","content":"x"}`), shell(`printf x > named; printf x > "$(echo b)"`), text("done"))
 	contains(t, w.exits(0, "run", "--guard", "auto", "write").stderr, "undo covers what file tools change")
 	contains(t, w.suna("undo"), "delete  a", "not covered")
-	w.holds("a", "", "b", "x")
+	w.holds("a", "", "named", "", "b", "x")
 }
 
 func TestReadOnlyTurnsTakeNoSnapshot(t *testing.T) {

@@ -58,7 +58,7 @@ func (r Restored) Caveats(l i18n.Lang) (all []string) {
 		all = append(all, l.T("Some of these turns are too old: their copies were dropped to make room, so their changes stay."))
 	}
 	if r.Partial {
-		all = append(all, l.T("This folder is your home or has too many files, so what commands changed in it is not covered."))
+		all = append(all, l.T("This folder is your home or has too many files, so what commands changed in it is not covered, unless it is listed."))
 	}
 	if len(r.Ignored) > 0 {
 		all = append(all, l.T("Not covered: anything that commands changed outside this folder or in %s.", plain.Line(strings.Join(r.Ignored, ", "))))

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 	"golang.org/x/sync/errgroup"
 
 	"suna/internal/i18n"
@@ -64,7 +64,7 @@ func (p *project) copyContent(tx *transaction, changes []*change) {
 				for i := first; i < len(batch); i += workers {
 					c := batch[i]
 					if content, err := p.disk.read(c.path, &c.after); err == nil && c.after.hash != c.before.hash {
-						packed[i] = s2.Encode(nil, content)
+						packed[i] = snappy.Encode(nil, content)
 					}
 				}
 				return nil
@@ -86,7 +86,7 @@ func (s *Store) content(of state) ([]byte, error) {
 	if err := s.transact(func(tx *transaction) { tx.get(&packed, "SELECT data FROM blobs WHERE hash = ?", of.hash[:]) }); err != nil {
 		return nil, err
 	}
-	content, err := s2.Decode(nil, packed)
+	content, err := snappy.Decode(nil, packed)
 	if err != nil || sha256.Sum256(content) != of.hash {
 		return nil, errors.New(i18n.English("its copy is missing or damaged"))
 	}

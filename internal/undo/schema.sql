@@ -4,7 +4,7 @@ BEGIN;
 
 -- Times are Unix nanoseconds. Paths are relative to a root, with forward slashes.
 
--- The content of files and the targets of links, by SHA-256, compressed with S2.
+-- The content of files and the targets of links, by SHA-256, compressed with Snappy.
 CREATE TABLE blobs (hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
 
 CREATE TABLE projects (
