@@ -161,7 +161,7 @@ func TestSmartModeAllowsOnlyTheEditsThatUndoCovers(t *testing.T) {
 func TestUndoInTheHomeFolderSaysWhatItCovers(t *testing.T) {
 	w := newWorld(t)
 	w.dir = w.home
-	w.says(calls("writefile", `{"path":"a","content":"x"}`), shell(`printf x > named; printf x > "$(echo b)"`), text("done"))
+	w.says(calls("writefile", `{"path":"a","content":"x"}`), shell(`printf x > named; printf x > "$(tr x b < a)"`), text("done"))
 	contains(t, w.exits(0, "run", "--guard", "auto", "write").stderr, "undo covers what file tools change")
 	contains(t, w.suna("undo"), "delete  a", "not covered")
 	w.holds("a", "", "named", "", "b", "x")
