@@ -194,7 +194,8 @@ func TestTUICompletesCommandsAndFiles(t *testing.T) {
 	term.press(enter).sees("daemon:", "sandbox:").press(esc).idle()
 	term.press("see @pars").sees("src/parser.go")
 	lacks(t, term.screen(), "parser.log")
-	term.press(enter, "now", enter).sees("re: see @src/parser.go now").idle()
+	term.press(enter, "now", enter).sees("re: ").idle()
+	contains(t, spoken(w.lastRequest()), "see @src/parser.go now")
 	term.press("?").sees("Keys", "Ctrl+Y").press("G").sees("/workspace").press(esc).idle()
 }
 
