@@ -303,6 +303,7 @@ func interleave(t *testing.T, seed uint64, rounds int) {
 			t.Fatalf("%s %v", r.Rejected, err)
 		}
 	}
+	lacks(t, spoken(final), llm.NoResult)
 	var delivered []string
 	for _, m := range final.Messages {
 		if m.Role == llm.User && strings.HasPrefix(m.Text, "message") {

@@ -89,3 +89,13 @@ func TestTUIListsAndRemovesAttachments(t *testing.T) {
 		t.Errorf("the model got images of widths %v", got)
 	}
 }
+
+func TestTUIRunsAndRemovesATrigger(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	twoModels(w)
+	w.suna("trigger", "add", "--cron", "@yearly", "write the report")
+	w.says(text("The report."))
+	term := w.tui().send("/triggers").sees("write the report", "next:").press(ctrl('r')).sees("The report.").idle()
+	term.send("/triggers").sees("next:").press(ctrl('x')).sees("Remove this trigger?").press("1", enter).sees("No triggers yet")
+}

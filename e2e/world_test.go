@@ -274,6 +274,7 @@ func (w *world) checkPrefixes() {
 		if r.Rejected != "" {
 			w.t.Fatalf("request %d was rejected: %s", i+1, r.Rejected)
 		}
+		lacks(w.t, spoken(r), llm.NoResult) // a client's repair would hide a fault in the log
 		if err := llmtest.Extends(requests[max(i-1, 0)], r); err != nil {
 			w.t.Fatalf("request %d: %v", i+1, err)
 		}

@@ -78,6 +78,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.guardCommand(),
 		a.memoryCommand(),
 		a.usageCommand(),
+		a.triggerCommand(),
 		a.agentsCommand(),
 		a.trustCommand(),
 		a.statusCommand(),

@@ -12,6 +12,7 @@ import (
 	"suna/internal/protocol"
 	"suna/internal/session"
 	"suna/internal/store"
+	"suna/internal/trigger"
 	"suna/internal/undo"
 	"suna/internal/version"
 )
@@ -21,11 +22,12 @@ const idleExit = 30 * time.Minute
 
 // A Daemon serves one data folder.
 type Daemon struct {
-	folder config.Folder
-	store  *store.Store
-	hub    *session.Hub
-	undo   *undo.Store
-	stop   context.CancelFunc
+	folder   config.Folder
+	store    *store.Store
+	hub      *session.Hub
+	undo     *undo.Store
+	triggers *trigger.Engine
+	stop     context.CancelFunc
 	// declined has the trust questions that were answered no.
 	declined sync.Map
 	learning sync.Mutex // lets one extraction of memories run at a time

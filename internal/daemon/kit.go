@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"suna/internal/attachment"
 	"suna/internal/config"
 	"suna/internal/guard"
+	"suna/internal/i18n"
 	"suna/internal/llm"
 	"suna/internal/protocol"
 	"suna/internal/sandbox"
@@ -54,6 +56,14 @@ func (s *setup) kit() (*session.Kit, error) {
 	}, nil
 }
 
+// kitWithin is kit for a run that may have a cost limit.
+func (s *setup) kitWithin(maxCost float64) (*session.Kit, error) {
+	if maxCost > 0 && s.noModel == nil && s.model.Price == nil {
+		return nil, protocol.Usage(errors.New(i18n.English("a cost limit needs the price of %s; set price in its [[models]] table", s.model.Ref())))
+	}
+	return s.kit()
+}
+
 // features lists all that takes part in a run besides the model and the built-in tools.
 func (s *setup) features() []func(context.Context, *session.Run) (session.Feature, error) {
 	return []func(context.Context, *session.Run) (session.Feature, error){
@@ -64,6 +74,7 @@ func (s *setup) features() []func(context.Context, *session.Run) (session.Featur
 		s.agentFeature,
 		s.memoryFeature,
 		s.attachmentFeature,
+		s.triggerFeature,
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"suna/internal/config"
 	"suna/internal/store"
+	"suna/internal/trigger"
 	"suna/internal/version"
 )
 
@@ -55,6 +56,11 @@ func Run(ctx context.Context, folder config.Folder, ready func()) error {
 		slog.Error("cannot close an interrupted run", "error", err)
 	}
 
+	d.triggers = trigger.New(d.store, triggerRunner{d})
+	if err := d.triggers.Start(); err != nil {
+		slog.Error("cannot load the triggers", "error", err)
+	}
+
 	// With the lock held, any socket there is a dead daemon's.
 	os.Remove(folder.Socket())
 	listener, err := net.Listen("unix", folder.Socket())
@@ -82,6 +88,7 @@ func (d *Daemon) accept(ctx context.Context, listener net.Listener) {
 			time.Sleep(time.Second)
 		}
 	}
+	d.triggers.Close()
 	d.hub.Close()
 	hangUp()
 	conns.Wait()

@@ -21,7 +21,7 @@ func (s *setup) memoryFeature(_ context.Context, r *session.Run) (session.Featur
 	if !s.config.Memory.Enabled || r.Parent != nil {
 		return session.Feature{}, nil
 	}
-	l := &listener{run: r, profile: memory.Profile{Store: s.store, Keys: r.Kit.Keys}}
+	l := &listener{run: r, profile: memory.Profile{Store: s.store, Keys: r.Kit.Keys}, deaf: s.conn == nil}
 	return session.Feature{
 		BeforeMessage: l.beforeMessage,
 		Close: func(protocol.RunEnd) {
@@ -44,11 +44,12 @@ func (s *setup) memoryFeature(_ context.Context, r *session.Run) (session.Featur
 type listener struct {
 	run     *session.Run
 	profile memory.Profile
+	deaf    bool // a trigger says the same thing every time
 	due     bool
 }
 
 func (l *listener) beforeMessage(_ context.Context, in *protocol.Input) error {
-	if !in.Piped {
+	if !in.Piped && !l.deaf {
 		if err := l.hear(in); err != nil {
 			return err
 		}

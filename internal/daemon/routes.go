@@ -41,6 +41,11 @@ var routes = sync.OnceValue(func() map[string]func(context.Context, *caller, str
 		handle(protocol.Remember, (*caller).remember),
 		handle(protocol.Forget, (*caller).forget),
 
+		handle(protocol.Triggers, (*caller).listTriggers),
+		handle(protocol.AddTrigger, (*caller).addTrigger),
+		handle(protocol.RemoveTrigger, (*caller).removeTrigger),
+		handle(protocol.FireTrigger, (*caller).fireTrigger),
+
 		handle(protocol.Agents, (*caller).agents),
 		handle(protocol.AddAgent, (*caller).addAgent),
 		handle(protocol.RemoveAgent, (*caller).removeAgent),

@@ -57,12 +57,9 @@ func (c *caller) submitTo(_ context.Context, s *session.Session, p protocol.Subm
 	if err != nil {
 		return protocol.Submitted{}, err
 	}
-	kit, err := setup.kit()
+	kit, err := setup.kitWithin(p.MaxCost)
 	if err != nil {
 		return protocol.Submitted{}, err
-	}
-	if p.MaxCost > 0 && kit.Model.Price == nil {
-		return protocol.Submitted{}, protocol.Usage(errors.New(i18n.English("a cost limit needs the price of %s; set price in its [[models]] table", kit.Model.Ref())))
 	}
 	if err := c.takeAttachments(&p.Input); err != nil {
 		return protocol.Submitted{}, err

@@ -116,3 +116,15 @@ func percent(part, whole int) string { return fmt.Sprintf("%d%%", (100*part+whol
 func bar(part, whole int) string {
 	return strings.Repeat(Bar, max(barWidth*part+whole-1, 0)/max(whole, 1))
 }
+
+// When says when a trigger fires, or why it could not.
+func When(lang i18n.Lang, t protocol.Trigger) string {
+	when := plain.Line(t.Cron + t.Watch)
+	switch {
+	case t.Error != "":
+		return lang.T("%s (failed: %s)", when, plain.Line(lang.Translate(t.Error)))
+	case !t.Next.IsZero():
+		return lang.T("%s (next: %s)", when, t.Next.Local().Format("2006-01-02 15:04"))
+	}
+	return when
+}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -129,6 +130,19 @@ func (s *Session) Cancel() {
 	if r != nil {
 		r.cancel()
 		<-r.ended
+	}
+}
+
+// Wait returns once the run that is going on, if any, has ended.
+func (s *Session) Wait(ctx context.Context) {
+	s.mu.Lock()
+	r := s.run
+	s.mu.Unlock()
+	if r != nil {
+		select {
+		case <-r.ended:
+		case <-ctx.Done():
+		}
 	}
 }
 

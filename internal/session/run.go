@@ -61,6 +61,9 @@ func (r *Run) root() *Run {
 // Unattended reports whether nobody is there to answer a question.
 func (r *Run) Unattended() bool { return r.root().task.Unattended }
 
+// Limits returns the bounds of the run that the user started.
+func (r *Run) Limits() protocol.Limits { return r.root().task.Limits }
+
 // FirstMessage reports whether the user has yet to say anything to the model.
 func (r *Run) FirstMessage() bool {
 	return recall(r.Session, func(h *history) bool { return h.lastTask == nil })

@@ -50,6 +50,7 @@ func (a *app) commands() []command {
 		{"context", "", l.T("Show where the tokens go"), (*app).showContext, nil},
 		{"usage", "[DAYS]", l.T("Show tokens and cost"), (*app).showUsage, nil},
 		{"fork", "", l.T("Copy this session from any message"), (*app).fork, nil},
+		{"triggers", "", l.T("See what runs on a schedule or when files change"), (*app).showTriggers, nil},
 		{"trust", "", l.T("Review what this folder brings"), (*app).showTrust, nil},
 		{"interrupt", "", l.T("Stop the run"), (*app).interrupt, nil},
 		{"copy", "", l.T("Copy the last reply"), (*app).copyReply, nil},
