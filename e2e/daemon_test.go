@@ -247,6 +247,7 @@ func interleave(t *testing.T, seed uint64, rounds int) {
 	w := newWorld(t)
 	w.model.Bind = true
 	w.setenv("SUNA_PROTOCOL="+string(protocols[seed%3]), "SUNA_CONTEXT_WINDOW=100000000")
+	w.write(w.data.Config(), "[memory]\nenabled = false\n") // its requests are another conversation
 	var replies atomic.Uint64
 	w.plays(func(llmtest.Request) llmtest.Step {
 		n := replies.Add(1)
