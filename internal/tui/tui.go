@@ -83,7 +83,7 @@ func releaseMemory() tea.Msg {
 
 const (
 	// streamFrame is the least time between two frames of streaming text.
-	streamFrame = 33 * time.Millisecond
+	streamFrame = 40 * time.Millisecond
 	// stepFrame is the least time between two frames of whole entries.
 	stepFrame = 10 * time.Millisecond
 )
