@@ -1,6 +1,7 @@
 package llmtest
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -23,7 +24,8 @@ type Request struct {
 	Tokens   int    // about a quarter of the bytes, with a flat rate for images
 	Body     []byte // not to be changed
 	Header   http.Header
-	Rejected string // why it got a 400
+	Context  context.Context // of the HTTP request
+	Rejected string          // why it got a 400
 
 	members members
 	entries []entry
@@ -137,7 +139,7 @@ func (s *Server) read(p protocol, r *Request, body string) error {
 			e = p.entry(element.Raw)
 			s.parsed[parseKey{p.name(), element.Raw}] = e
 		}
-		if e.err != nil {
+		if e.err != nil && !s.Lenient {
 			return fmt.Errorf("%s.%d: %w", conversation, len(r.entries), e.err)
 		}
 		r.entries = append(r.entries, e)

@@ -28,6 +28,8 @@ type Server struct {
 	Bind bool
 	// Dialect adds the Chat Completions rules of "deepseek", "gemini" or "mistral".
 	Dialect string
+	// Lenient refuses nothing, for other programs, which may use more of a protocol than is checked here.
+	Lenient bool
 
 	script func(Request) Step
 
@@ -113,6 +115,7 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request, p protocol) {
 		answer(w, http.StatusBadRequest, p.errorBody(kind, request.Rejected))
 		return
 	}
+	request.Context = r.Context()
 	step := s.script(request)
 	for name, value := range step.Header {
 		w.Header().Set(name, value)
@@ -141,7 +144,7 @@ func (s *Server) receive(p protocol, header http.Header, body []byte) (r Request
 	if err == nil {
 		err = s.check(p, &r)
 	}
-	if err != nil {
+	if err != nil && !s.Lenient {
 		r.Rejected = err.Error()
 	} else if s.Window > 0 && r.Tokens > s.Window {
 		kind, r.Rejected = p.overflow(r.Tokens, s.Window)
