@@ -15,7 +15,10 @@ import (
 // binary is the program under test.
 var binary string
 
-func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
+func TestMain(m *testing.M) {
+	playPart()
+	os.Exit(buildAndRun(m))
+}
 
 // rerunVar hands the binary to a test that is run again in a process of its own.
 const rerunVar = "SUNA_TEST_BINARY"

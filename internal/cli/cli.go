@@ -81,6 +81,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.triggerCommand(),
 		a.agentsCommand(),
 		a.trustCommand(),
+		a.mcpCommand(),
 		a.statusCommand(),
 		a.stopCommand(),
 		a.versionCommand(),

@@ -116,6 +116,28 @@ type MCPServer struct {
 	URL     string            `toml:"url,omitempty" json:"url,omitempty"`
 	Headers map[string]string `toml:"headers,omitempty,inline" json:"headers,omitempty"`
 	Trusted bool              `toml:"trusted,omitempty" json:"trusted,omitempty"`
+
+	Dir       string   `toml:"dir,omitempty" json:"dir,omitempty"`             // where the command starts
+	Transport string   `toml:"transport,omitempty" json:"transport,omitempty"` // empty: whichever the URL speaks
+	Timeout   int      `toml:"timeout,omitempty" json:"timeout,omitempty"`     // seconds of silence in a call
+	OAuth     MCPOAuth `toml:"oauth,omitempty,inline" json:"oauth,omitzero"`
+}
+
+// MCPOAuth is for a server at which Suna cannot just register itself and have
+// the user log in.
+type MCPOAuth struct {
+	Grant             string   `toml:"grant,omitempty" json:"grant,omitempty"`
+	ClientID          string   `toml:"client_id,omitempty" json:"client_id,omitempty"`
+	ClientSecret      string   `toml:"client_secret,omitempty" json:"client_secret,omitempty"`
+	ClientMetadataURL string   `toml:"client_metadata_url,omitempty" json:"client_metadata_url,omitempty"`
+	PrivateKey        string   `toml:"private_key,omitempty" json:"private_key,omitempty"` // in PEM form
+	Scopes            []string `toml:"scopes,omitempty" json:"scopes,omitempty"`
+	Port              int      `toml:"port,omitempty" json:"port,omitempty"` // that the browser comes back to
+	// For the grant "id_token": the user's token, its issuer's token endpoint, and
+	// the client that it was issued to.
+	IDToken    string `toml:"id_token,omitempty" json:"id_token,omitempty"`
+	IDEndpoint string `toml:"id_endpoint,omitempty" json:"id_endpoint,omitempty"`
+	IDClientID string `toml:"id_client_id,omitempty" json:"id_client_id,omitempty"`
 }
 
 // Hook is one [[hooks]] table.

@@ -14,10 +14,12 @@ type Credentials map[string]Credential
 
 // A Credential is one provider's key.
 type Credential struct {
-	APIKey string `toml:"api_key"`
+	APIKey string `toml:"api_key,omitempty"`
 	// Host is the only server that the key is sent to. When it is empty, the
 	// provider's settings decide.
 	Host string `toml:"host,omitempty"`
+	// OAuth is set instead in the table of an MCP server.
+	OAuth *Token `toml:"oauth,omitempty,inline"`
 }
 
 // LoadCredentials reads a file of keys, which may be missing, and warns of the

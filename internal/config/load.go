@@ -232,7 +232,14 @@ func (r *Rule) check(k checker) {
 }
 
 func (s *MCPServer) check(k checker) {
-	trim(&s.Command, &s.URL)
+	trim(&s.Command, &s.URL, &s.Dir, &s.Transport, &s.OAuth.Grant)
+	if s.Transport != "" {
+		k.choice("transport", &s.Transport, []string{"http", "sse"})
+	}
+	if s.OAuth.Grant != "" {
+		k.in("oauth").choice("grant", &s.OAuth.Grant, []string{"authorization_code", "client_credentials", "id_token"})
+	}
+	k.require(s.Timeout >= 0, "timeout", i18n.English("must not be negative"))
 	k.require(s.Command == "" || s.URL == "", "url", i18n.English("a server has a command or a url, not both"))
 	// A table with only "enabled" switches a server that is defined elsewhere.
 	k.require(s.Command != "" || s.URL != "" || s.Enabled != nil, "command", i18n.English("is missing; a server needs a command or a url"))

@@ -202,11 +202,11 @@ func TestProxy(t *testing.T) {
 func TestCredentials(t *testing.T) {
 	for name, save := range savedAs {
 		path := write(t, save("# mine\n[DeepSeek]\nAPI_KEY = ' Bearer sk-1\u200b '\n"))
-		if err := SetCredential(path, "kimi", &Credential{"sk-2", "a.test"}); err != nil {
+		if err := SetCredential(path, "kimi", &Credential{APIKey: "sk-2", Host: "a.test"}); err != nil {
 			t.Fatal(name, err)
 		}
 		keys, _, err := LoadCredentials(path)
-		if want := (Credentials{"deepseek": {"sk-1", ""}, "kimi": {"sk-2", "a.test"}}); err != nil || !reflect.DeepEqual(keys, want) {
+		if want := (Credentials{"deepseek": {APIKey: "sk-1", Host: ""}, "kimi": {APIKey: "sk-2", Host: "a.test"}}); err != nil || !reflect.DeepEqual(keys, want) {
 			t.Errorf("%s: got %v, %v", name, keys, err)
 		}
 		if info, _ := os.Stat(path); filepath.Separator == '/' && info.Mode().Perm() != 0o600 {

@@ -31,6 +31,7 @@ type conn struct {
 	caller     atomic.Pointer[caller] // nil before hello
 	stopping   atomic.Bool
 	trustSpent atomic.Bool
+	desk       desk
 }
 
 // A caller is the daemon as one client meets it. Its methods serve the protocol.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"suna/internal/config"
+	"suna/internal/mcp"
 	"suna/internal/protocol"
 	"suna/internal/session"
 	"suna/internal/store"
@@ -25,6 +26,7 @@ type Daemon struct {
 	folder   config.Folder
 	store    *store.Store
 	hub      *session.Hub
+	mcp      *mcp.Pool
 	undo     *undo.Store
 	triggers *trigger.Engine
 	stop     context.CancelFunc
@@ -40,6 +42,7 @@ type Daemon struct {
 
 func newDaemon(folder config.Folder, db *store.DB, stop context.CancelFunc) *Daemon {
 	d := &Daemon{folder: folder, store: db.For(store.Local), stop: stop, idle: time.AfterFunc(idleExit, stop)}
+	d.mcp = mcp.NewPool(folder.Join("cache", "mcp"), config.TokenFile(folder.Credentials()))
 	d.hub = session.NewHub(d.store, d.busy)
 	d.undo = undo.New(string(folder), undo.DefaultLimits())
 	return d

@@ -43,7 +43,7 @@ func (s *setup) kit() (*session.Kit, error) {
 		},
 		Guard:    (&guards{setup: s}).get,
 		Remember: func(rules ...config.Rule) error { return config.Allow(s.configPath(), rules...) },
-		Keys:     source.Keys(),
+		Keys:     append(source.Keys(), s.serverSecrets()...),
 		Features: s.features(),
 		Models: func() []llm.Model {
 			models, _ := source.Models() // the run's own is enough to work with
@@ -73,6 +73,7 @@ func (s *setup) features() []func(context.Context, *session.Run) (session.Featur
 		s.recordChanges,
 		s.agentFeature,
 		s.memoryFeature,
+		s.mcpFeature, // before attachments, since it adds some
 		s.attachmentFeature,
 		s.triggerFeature,
 	}

@@ -90,6 +90,7 @@ func (d *Daemon) accept(ctx context.Context, listener net.Listener) {
 	}
 	d.triggers.Close()
 	d.hub.Close()
+	d.mcp.Close()
 	hangUp()
 	conns.Wait()
 }

@@ -21,8 +21,9 @@ import (
 // A project is what the session's folder brings of its own. It is read once for
 // each request, so that what a person trusts is exactly what gets used.
 type project struct {
-	roles []projectRole
-	hooks []hook.Hook
+	roles   []projectRole
+	servers []projectServer
+	hooks   []hook.Hook
 
 	mu         sync.Mutex
 	extensions []protocol.Extension // all of the above
@@ -32,6 +33,7 @@ func (s *setup) loadProject() error {
 	s.project = &project{}
 	for _, root := range s.roots() {
 		s.project.loadRoles(root)
+		s.project.loadServers(root)
 		s.loadProjectHooks(root)
 	}
 	// --trust accepts what is there at the launch, not what an agent writes later.

@@ -63,6 +63,15 @@ var routes = sync.OnceValue(func() map[string]func(context.Context, *caller, str
 		handle(protocol.AddModel, withModels(addModel)),
 		handle(protocol.DefaultModel, withModels(defaultModel)),
 		handle(protocol.RemoveModel, withModels(removeModel)),
+
+		handle(protocol.MCPServers, (*caller).mcpServers),
+		handle(protocol.MCPAdd, (*caller).addServer),
+		handle(protocol.MCPRemove, (*caller).removeServer),
+		handle(protocol.MCPControl, (*caller).controlServer),
+		handle(protocol.MCPCall, (*caller).callServer),
+		handle(protocol.MCPLogin, (*caller).loginServer),
+		handle(protocol.MCPWatch, (*caller).watchDesk),
+		handle(protocol.MCPAnswer, (*caller).answerDesk),
 	} {
 		byMethod[r.method] = r.serve
 	}

@@ -42,18 +42,19 @@ func (c *describedClient) Reply(ctx context.Context, req llm.Request, emit func(
 func (s Source) openOnce(m llm.Model) llm.Client {
 	switch m.Protocol {
 	case llm.Anthropic:
-		return anthropic.New(m, s.httpClient())
+		return anthropic.New(m, s.HTTPClient())
 	case llm.Responses:
-		return responses.New(m, s.httpClient())
+		return responses.New(m, s.HTTPClient())
 	}
-	return chat.New(m, s.httpClient())
+	return chat.New(m, s.HTTPClient())
 }
 
 // httpClients holds one client for each set of proxy variables, so that
 // connections outlive the runs that made them.
 var httpClients sync.Map
 
-func (s Source) httpClient() *http.Client {
+// HTTPClient returns a client that uses the caller's proxy, and follows redirects only on one host.
+func (s Source) HTTPClient() *http.Client {
 	var proxies config.Env
 	for _, pair := range s.Env {
 		if name, _, _ := strings.Cut(pair, "="); strings.HasSuffix(strings.ToLower(name), "_proxy") {

@@ -134,7 +134,7 @@ func (s Source) Keys() []string {
 	// A file that cannot be read has already stopped Resolve.
 	saved, _, _ := config.LoadCredentials(s.Folder.Credentials())
 	for _, c := range saved {
-		keys = append(keys, c.APIKey)
+		keys = append(append(keys, c.APIKey), c.OAuth.Secrets()...)
 	}
 	slices.Sort(keys)
 	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return key == "" })

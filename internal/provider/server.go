@@ -254,7 +254,7 @@ func (s Source) call(ctx context.Context, m llm.Model, path string, body []byte,
 		return err
 	}
 	req.Header = header
-	resp, err := s.httpClient().Do(req)
+	resp, err := s.HTTPClient().Do(req)
 	if err != nil {
 		return err
 	}

@@ -51,6 +51,9 @@ func (g *gate) judge(ctx context.Context) (concurrent bool) {
 	if g.action, g.err = g.run.tools.Prepare(ctx, g.env(g.machine), g.request); g.err != nil {
 		return false
 	}
+	if as := g.action.As; as != nil {
+		g.request.Name, g.request.Arguments = as.Name, as.Arguments
+	}
 	g.call = g.verdictOn(g.action.Intent)
 	return g.call.Decision == guard.Allow && (g.call.Concurrent || g.call.ReadOnly && len(g.call.Effects) > 0)
 }

@@ -91,9 +91,8 @@ func (t *team) roster(context.Context) []protocol.Note {
 }
 
 func (t *team) spawn(ctx context.Context, env *tool.Env, b brief) (tool.Output, error) {
-	own := t.lead.tools.Specs()
 	for _, name := range b.Tools {
-		if !offers(own, name) || slices.Contains([]string{"spawn", "goal", "trigger"}, name) {
+		if _, err := t.lead.tools.Tool(name); err != nil || slices.Contains([]string{"spawn", "goal", "trigger"}, name) {
 			return tool.Output{}, fmt.Errorf("%q is not a tool that you can hand on.", name)
 		}
 	}

@@ -29,11 +29,25 @@ func (m *Manager) Specs() []llm.ToolSpec { return slices.Clone(m.specs) }
 
 // Prepare has the tool that a call names prepare it.
 func (m *Manager) Prepare(ctx context.Context, env *Env, call llm.Call) (Action, error) {
-	i, err := m.find(call.Name)
+	t, err := m.Tool(call.Name)
 	if err != nil {
 		return Action{}, err
 	}
-	return m.tools[i].Prepare(ctx, env, call.Arguments)
+	return t.Prepare(ctx, env, call.Arguments)
+}
+
+// Tool returns the tool that a name leads to, listed or not.
+func (m *Manager) Tool(name string) (Tool, error) {
+	i, err := m.find(name)
+	if err == nil {
+		return m.tools[i], nil
+	}
+	for _, t := range m.tools {
+		if d, ok := t.(Dispatcher); ok && d.Dispatch(name) != nil {
+			return d.Dispatch(name), nil
+		}
+	}
+	return nil, err
 }
 
 // Only returns a manager of the named tools, in this one's order.

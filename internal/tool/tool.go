@@ -24,6 +24,15 @@ type Action struct {
 	// Run does the work. Its Env may reach further than Prepare's did. When it
 	// fails or is cancelled, the output holds whatever there is to show.
 	Run func(ctx context.Context, env *Env) (Output, error)
+	// As, unless nil, is the call that this one only stands for. Rules, grants,
+	// hooks and the log go by its name and arguments.
+	As *llm.Call
+}
+
+// A Dispatcher is a Tool that also answers for tools that are not listed.
+type Dispatcher interface {
+	// Dispatch returns the tool of that name, or nil.
+	Dispatch(name string) Tool
 }
 
 // An Intent is what a call would do.

@@ -108,7 +108,7 @@ func questionPanel(l look.Look, q protocol.Question, dir string, respond func(pr
 	if len(q.Choices) == 0 {
 		panel.Title, panel.Content = l.T("Question"), dialog.Markdown(l.Translate(q.Text))
 		for _, text := range q.Options {
-			panel.Options = append(panel.Options, dialog.Option{Label: text, Run: func() tea.Cmd { return answer("", text) }})
+			panel.Options = append(panel.Options, dialog.Option{Label: l.Translate(text), Run: func() tea.Cmd { return answer("", text) }})
 		}
 		panel.Options = append(panel.Options, dialog.Option{
 			Prompt: l.T("Type your answer"), Required: true, Reply: func(text string) tea.Cmd { return answer("", text) },
@@ -175,7 +175,7 @@ func approvalLines(l look.Look, q protocol.Question, dir string, width int) (lin
 	if call == nil {
 		lines = look.Each(visible(l.Translate(q.Text)), look.Bold)
 		if q.Detail != "" {
-			lines = slices.Concat(lines, []string{""}, visible(q.Detail))
+			lines = slices.Concat(lines, []string{""}, visible(l.Translate(q.Detail)))
 		}
 		return lines
 	}

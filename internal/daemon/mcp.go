@@ -1,0 +1,138 @@
+package daemon
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"suna/internal/config"
+	"suna/internal/mcp"
+	"suna/internal/protocol"
+	"suna/internal/sandbox/local"
+	"suna/internal/session"
+)
+
+// A projectServer is one that a .mcp.json defines, or a mistake in that file.
+type projectServer struct {
+	mcp.Definition
+	problem error
+}
+
+func (p *project) loadServers(root string) {
+	path := filepath.Join(root, mcp.ProjectFile)
+	text, err := config.ReadText(path)
+	var found []mcp.Definition
+	if err == nil {
+		found, err = mcp.ParseProject(path, []byte(text))
+	}
+	if err != nil {
+		p.servers = append(p.servers, projectServer{mcp.Definition{Name: mcp.ProjectFile, Source: path}, err})
+	}
+	for _, d := range found {
+		p.servers, p.extensions = append(p.servers, projectServer{Definition: d}), append(p.extensions, d.Extension())
+	}
+}
+
+// A knownServer is one that a setup has. Unusable, unless empty, is why it must not run.
+type knownServer struct {
+	projectServer
+	unusable protocol.MCPStatus
+}
+
+// knownServers returns the user's servers and the project's, by name. A project
+// cannot take over a name of the user's, with the approvals that go with it.
+func (s *setup) knownServers() (all []knownServer) {
+	byName := map[string]knownServer{}
+	for _, p := range s.project.servers {
+		known := knownServer{projectServer: p}
+		if p.problem != nil {
+			known.unusable = protocol.MCPFailed
+		} else if !s.trusts(p.Extension()) {
+			known.unusable = protocol.MCPUntrusted
+		}
+		byName[p.Name] = known
+	}
+	for name, settings := range s.config.MCP.Servers {
+		if settings.Command != "" || settings.URL != "" {
+			byName[name] = knownServer{projectServer: projectServer{Definition: mcp.Definition{Name: name, Source: s.configPath(), MCPServer: settings}}}
+		} else if known, ok := byName[name]; ok {
+			known.Enabled, known.Trusted, known.Timeout = settings.Enabled, settings.Trusted, settings.Timeout
+			byName[name] = known
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		known := byName[name]
+		if known.Enabled != nil && !*known.Enabled {
+			known.unusable = protocol.MCPDisabled
+		}
+		all = append(all, known)
+	}
+	return all
+}
+
+// holdServer gives a server the caller's circumstances. It must be released.
+func (s *setup) holdServer(d mcp.Definition) *mcp.Server {
+	source := s.source(s.config)
+	host := mcp.Host{HTTP: source.HTTPClient(), Dir: s.settings.Dir, Env: source.CommandEnv(), Vars: s.Env}
+	if d.Source != s.configPath() {
+		// Only the user's own settings can hand a server a provider's key.
+		host.Dir, host.Vars = filepath.Dir(d.Source), host.Env
+	}
+	folder, off := s.folder, s.settings.Sandbox == "off"
+	if off {
+		host.Key = "unconfined"
+	}
+	host.Spawn = func(p mcp.Program) (*mcp.Process, error) {
+		child, err := local.Spawn(folder, local.Program{Command: p.Command, Args: p.Args, Dir: p.Dir, Env: p.Env, Stderr: p.Stderr, Off: off})
+		return (*mcp.Process)(child), err
+	}
+	return s.mcp.Hold(d, host)
+}
+
+// mcpFeature starts the servers in the background, and gives a run what they offer.
+func (s *setup) mcpFeature(ctx context.Context, r *session.Run) (session.Feature, error) {
+	set := mcp.Set{Ask: r.Question}
+	for _, known := range s.knownServers() {
+		if known.unusable == "" {
+			set.Servers = append(set.Servers, s.holdServer(known.Definition))
+		}
+	}
+	feature := session.Feature{
+		Facts: func(context.Context) []protocol.Note { return []protocol.Note{set.Overview()} },
+		Close: func(protocol.RunEnd) { set.Release() },
+	}
+	if len(set.Servers) == 0 {
+		return feature, nil
+	}
+	set.Warm()
+	if feature.Tools = set.Tools(); r.Kit.Role.MayUse("call_tool") {
+		feature.Extras = set.Direct(r.Kit.Model.Window)
+	} else {
+		feature.Extras = set.Chosen(ctx, r.Kit.Role)
+	}
+	feature.BeforeMessage = func(ctx context.Context, in *protocol.Input) error {
+		// What the user names is read unasked, so no program or model may name it.
+		if in.Piped || in.Auto || r.Parent != nil {
+			return nil
+		}
+		if err := set.AttachPrompt(ctx, in); err != nil {
+			return err
+		}
+		for _, failure := range set.AttachResources(ctx, in) {
+			if err := r.Notify(failure.Error()); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return feature, nil
+}
+
+// serverSecrets returns the credentials in the settings of the user's servers.
+func (s *setup) serverSecrets() (secrets []string) {
+	for _, settings := range s.config.MCP.Servers {
+		secrets = append(secrets, mcp.Secrets(settings, s.Env)...)
+	}
+	return secrets
+}

@@ -1,0 +1,81 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"suna/internal/i18n"
+	"suna/internal/mcp"
+	"suna/internal/protocol"
+)
+
+// A desk is where a call that has no session, such as a login, meets the person
+// at one connection.
+type desk struct {
+	once    sync.Once
+	updates chan protocol.MCPUpdate
+	asked   atomic.Int64
+	answers sync.Map // a channel for each open question, by ID
+}
+
+func (d *desk) queue() chan protocol.MCPUpdate {
+	d.once.Do(func() { d.updates = make(chan protocol.MCPUpdate, 16) })
+	return d.updates
+}
+
+func (d *desk) ask(ctx context.Context, q protocol.Question, open string) (protocol.Answer, error) {
+	q.ID = d.asked.Add(1)
+	answered := make(chan protocol.Answer, 1)
+	d.answers.Store(q.ID, answered)
+	defer d.answers.Delete(q.ID)
+	for queue := d.queue(); ; queue = nil {
+		select {
+		case queue <- protocol.MCPUpdate{Question: &q, Open: open}:
+		case answer := <-answered:
+			return answer, nil
+		case <-ctx.Done():
+			return protocol.Answer{}, ctx.Err()
+		}
+	}
+}
+
+func (d *desk) person() mcp.Person {
+	return mcp.Person{
+		Ask: func(ctx context.Context, q protocol.Question) (protocol.Answer, error) { return d.ask(ctx, q, "") },
+		Progress: func(line string) {
+			select {
+			case d.queue() <- protocol.MCPUpdate{Progress: line}:
+			default: // a slow client needs no old progress
+			}
+		},
+	}
+}
+
+func (d *desk) browse(ctx context.Context, address string) (string, error) {
+	text := i18n.English("Log in on this page. If your browser is on another machine, paste the address at which it ends up.")
+	answer, err := d.ask(ctx, protocol.Question{Text: text}, address)
+	if err == nil && answer.Choice == protocol.Refuse {
+		err = errors.New(i18n.English("the login was cancelled"))
+	}
+	return answer.Text, err
+}
+
+func (c *caller) watchDesk(ctx context.Context, _ protocol.None) (protocol.MCPUpdate, error) {
+	select {
+	case update := <-c.conn.desk.queue():
+		return update, nil
+	case <-ctx.Done():
+		return protocol.MCPUpdate{}, ctx.Err()
+	}
+}
+
+func (c *caller) answerDesk(_ context.Context, answer protocol.Answer) (protocol.None, error) {
+	answered, open := c.conn.desk.answers.LoadAndDelete(answer.Question)
+	if !open {
+		return protocol.None{}, protocol.Usage(errors.New(i18n.English("that question is no longer open")))
+	}
+	answered.(chan protocol.Answer) <- answer
+	return protocol.None{}, nil
+}
