@@ -61,9 +61,13 @@ func tryEverything(w *world) {
 	contains(t, w.exits(1, "run", "/all:args-prompt").stderr, "/all:args-prompt city [state]")
 	contains(t, w.exits(1, "run", "/all:none").stderr, "simple-prompt")
 
-	if result := report[protocol.MCPResult](w, "mcp", "call", "all", "get-tiny-image"); len(result.Images) != 1 || string(result.Images[0].Data[1:4]) != "PNG" {
+	if result := report[protocol.MCPResult](w, "mcp", "call", "all", "get-tiny-image"); len(result.Files) != 1 || string(result.Files[0].Data[1:4]) != "PNG" {
 		t.Errorf("want an image: %+v", result)
 	}
+	w.write(w.data.Config(), w.read(w.data.Config())+"[[models]]\nprovider = 'test'\nmodel = 'scripted'\nbase_url = '"+w.url+"/v1'\nstrengths = ['multimodal']\n")
+	w.says(calls("mcp__all__get-tiny-image", `{}`), text("a logo"))
+	w.suna("run", "--guard", "auto", "look")
+	contains(t, string(w.lastRequest().Body), "data:image/png;base64,iVBOR")
 	contains(t, w.exits(0, "mcp", "call", "all", "trigger-long-running-operation", `{"duration": 1, "steps": 4}`).stderr, "1/4")
 
 	c := w.connect()

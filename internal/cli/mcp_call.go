@@ -53,8 +53,8 @@ If the server asks questions, each line of standard input answers one.`,
 			}
 			if a.json {
 				err = a.report(result, nil)
-			} else if _, err = fmt.Println(strings.TrimSuffix(plain.Text(result.Text), "\n")); len(result.Images) > 0 {
-				fmt.Fprintln(os.Stderr, a.lang().T("The result also has %d images, which --json includes.", len(result.Images)))
+			} else if _, err = fmt.Println(strings.TrimSuffix(plain.Text(result.Text), "\n")); len(result.Files) > 0 {
+				fmt.Fprintln(os.Stderr, a.lang().T("The result also has %d images or other files, which --json includes.", len(result.Files)))
 			}
 			if err == nil && result.Failed {
 				err = exitStatus(exitFailed)

@@ -92,7 +92,7 @@ func (s *setup) holdServer(d mcp.Definition) *mcp.Server {
 
 // mcpFeature starts the servers in the background, and gives a run what they offer.
 func (s *setup) mcpFeature(ctx context.Context, r *session.Run) (session.Feature, error) {
-	set := mcp.Set{Ask: r.Question}
+	set := mcp.Set{Ask: r.Question, Save: r.SaveOutput}
 	for _, known := range s.knownServers() {
 		if known.unusable == "" {
 			set.Servers = append(set.Servers, s.holdServer(known.Definition))
@@ -107,7 +107,7 @@ func (s *setup) mcpFeature(ctx context.Context, r *session.Run) (session.Feature
 	}
 	set.Warm()
 	if feature.Tools = set.Tools(); r.Kit.Role.MayUse("call_tool") {
-		feature.Extras = set.Direct(r.Kit.Model.Window)
+		feature.Extras = set.Direct(r.Window)
 	} else {
 		feature.Extras = set.Chosen(ctx, r.Kit.Role)
 	}
@@ -116,6 +116,7 @@ func (s *setup) mcpFeature(ctx context.Context, r *session.Run) (session.Feature
 		if in.Piped || in.Auto || r.Parent != nil {
 			return nil
 		}
+		own := len(in.Attachments)
 		if err := set.AttachPrompt(ctx, in); err != nil {
 			return err
 		}
@@ -124,7 +125,10 @@ func (s *setup) mcpFeature(ctx context.Context, r *session.Run) (session.Feature
 				return err
 			}
 		}
-		return nil
+		if len(in.Attachments) == own {
+			return nil
+		}
+		return s.takeAttachments(in)
 	}
 	return feature, nil
 }

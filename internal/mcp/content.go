@@ -14,13 +14,13 @@ import (
 	"suna/internal/protocol"
 )
 
-// maxImages is how many images of one result are kept.
-const maxImages = 8
+// maxFiles is how many images or other files of one result are kept.
+const maxFiles = 8
 
-// content gathers what a server sent as text and images.
+// content gathers what a server sent as text and files.
 type content struct {
-	lines  []string
-	images []protocol.MCPImage
+	lines []string
+	files []protocol.MCPFile
 }
 
 func (c *content) say(format string, args ...any) {
@@ -55,17 +55,17 @@ func (c *content) addResource(r *sdk.ResourceContents) {
 
 func (c *content) addData(mediaType string, data []byte) {
 	switch {
-	case utf8.Valid(data) && !slices.Contains(data, 0) && !strings.HasPrefix(mediaType, "audio/"):
+	case utf8.Valid(data) && !slices.Contains(data, 0):
 		c.lines = append(c.lines, string(data))
-	case strings.HasPrefix(mediaType, "image/") && len(c.images) < maxImages:
-		c.images = append(c.images, protocol.MCPImage{MediaType: mediaType, Data: data})
+	case len(c.files) < maxFiles:
+		c.files = append(c.files, protocol.MCPFile{MediaType: cmp.Or(mediaType, "application/octet-stream"), Data: data})
 	default:
-		c.say("[%d bytes of %s, not shown]", len(data), cmp.Or(mediaType, "binary data"))
+		c.say("[%d bytes of %s are left out]", len(data), cmp.Or(mediaType, "binary data"))
 	}
 }
 
 func (s *Server) result(c content) protocol.MCPResult {
-	return protocol.MCPResult{Text: s.redact(plain.Text(strings.Join(c.lines, "\n"))), Images: c.images}
+	return protocol.MCPResult{Text: s.redact(plain.Text(strings.Join(c.lines, "\n"))), Files: c.files}
 }
 
 func (s *Server) toolResult(called *sdk.CallToolResult) protocol.MCPResult {
@@ -77,7 +77,7 @@ func (s *Server) toolResult(called *sdk.CallToolResult) protocol.MCPResult {
 	if called.StructuredContent != nil {
 		structured, _ = json.Marshal(called.StructuredContent) // it came from JSON
 		// Servers are to repeat it as text, so it is sent on only where they do not.
-		if len(c.lines) == 0 && len(c.images) == 0 {
+		if len(c.lines) == 0 && len(c.files) == 0 {
 			c.lines = []string{string(structured)}
 		}
 	}

@@ -11,14 +11,10 @@ import (
 	"unicode"
 
 	"suna/internal/i18n"
-	"suna/internal/llm"
 	"suna/internal/protocol"
 )
 
-const (
-	maxMentions      = 20
-	maxAttachedBytes = 100_000 // of one resource or prompt
-)
+const maxMentions = 20
 
 // AttachPrompt adds the prompt that a message calls for as /SERVER:NAME. What a
 // server writes comes as an attachment, so that it is never taken for the user's words.
@@ -30,7 +26,7 @@ func (set Set) AttachPrompt(ctx context.Context, in *protocol.Input) error {
 		return nil
 	}
 	if _, err := s.connect(ctx); err != nil {
-		return fmt.Errorf("%s: %w", s.Name, s.explain(err))
+		return s.blame(err)
 	}
 	prompt, rest, err := s.choosePrompt(rest)
 	if err != nil {
@@ -137,15 +133,11 @@ func (set Set) AttachResources(ctx context.Context, in *protocol.Input) (failure
 }
 
 func attach(in *protocol.Input, name string, result protocol.MCPResult) {
-	text := clip(result.Text, maxAttachedBytes)
-	if text != result.Text {
-		text += fmt.Sprintf("\n[Only the first %d of %d bytes are here.]", maxAttachedBytes, len(result.Text))
-	}
 	in.Attachments = slices.Clip(in.Attachments) // the queue shares them
-	if text != "" || len(result.Images) == 0 {
-		in.Attachments = append(in.Attachments, protocol.Attachment{Name: name, Text: text})
+	if result.Text != "" || len(result.Files) == 0 {
+		in.Attachments = append(in.Attachments, protocol.Attachment{Name: name, Text: result.Text})
 	}
-	for _, image := range result.Images {
-		in.Attachments = append(in.Attachments, protocol.Attachment{Name: name, Image: &llm.Image{MediaType: image.MediaType, Data: image.Data}})
+	for _, file := range result.Files {
+		in.Attachments = append(in.Attachments, protocol.Attachment{Name: name, Data: file.Data})
 	}
 }

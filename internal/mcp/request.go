@@ -78,7 +78,7 @@ func ask[R any](ctx context.Context, s *Server, who Person, send func(context.Co
 		break
 	}
 	if err != nil {
-		err = fmt.Errorf("%s: %w", s.Name, s.explain(err))
+		err = s.blame(err)
 	}
 	return result, err
 }
@@ -169,7 +169,7 @@ func pagesToVisit(err error) error {
 func (s *Server) find(ctx context.Context, name string) (*remoteTool, error) {
 	l, err := s.connect(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.Name, s.explain(err))
+		return nil, s.blame(err)
 	}
 	if s.lists.known().tool(name) == nil {
 		l.stale.Store(true) // not every server announces its changes

@@ -28,6 +28,8 @@ type Set struct {
 	Servers []*Server
 	// Ask puts a server's question to the run's user.
 	Ask func(context.Context, protocol.Question) (protocol.Answer, error)
+	// Save keeps a result that is too long to show, and says where.
+	Save func(env *tool.Env, text string) string
 }
 
 // Release ends the holds on the servers.

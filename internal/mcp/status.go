@@ -54,6 +54,14 @@ func (in *instance) explain(err error) error {
 	return errors.New(plain.Short(in.redact(err.Error()), 600))
 }
 
+// blame is explain for a reader who may not know which server is meant.
+func (in *instance) blame(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	return errors.New(i18n.English("MCP server %s: %s", in.name, in.explain(err)))
+}
+
 // redact also knows the tokens that were renewed since a run began.
 func (in *instance) redact(text string) string {
 	if in.settings.URL == "" {

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 
 	"suna/internal/llm"
@@ -90,7 +88,7 @@ func (p proxy) Prepare(ctx context.Context, _ *tool.Env, text string) (tool.Acti
 			return tool.Output{}, err
 		}
 		result, err := s.Call(ctx, p.set.person(env), t.Name, arguments)
-		return output(env, result), err
+		return p.set.output(env, result), err
 	}
 	intent := tool.Intent{Effects: []tool.Effect{use}}
 	if string(arguments) != "{}" {
@@ -130,7 +128,7 @@ func (set Set) readTool() tool.Tool {
 				Intent: tool.Intent{Subject: s.Name + ":" + r.URI, Effects: []tool.Effect{use}},
 				Run: func(ctx context.Context, env *tool.Env) (tool.Output, error) {
 					result, err := s.Read(ctx, set.person(env), r.URI)
-					return output(env, result), err
+					return set.output(env, result), err
 				},
 			}, nil
 		},
@@ -142,18 +140,13 @@ func (set Set) person(env *tool.Env) Person {
 }
 
 // output gives the model the ends of a long result, and a file with all of it.
-func output(env *tool.Env, result protocol.MCPResult) tool.Output {
+func (set Set) output(env *tool.Env, result protocol.MCPResult) tool.Output {
 	out := tool.Output{Text: result.Text, Failed: result.Failed}
 	if head, tail := capture.Ends(result.Text); tail != "" {
-		file := path.Join(env.Machine.Info().Temp, "suna-output-"+strings.ToLower(rand.Text()[:10])+".txt")
-		where := "use search or readfile on " + file
-		if err := env.Machine.WriteFile(file, strings.NewReader(result.Text), 0o600); err != nil {
-			where = fmt.Sprintf("they could not be saved: %v", err)
-		}
-		out.Text = fmt.Sprintf("%s\n[%d bytes left out; %s]\n%s", head, len(result.Text)-len(head)-len(tail), where, tail)
+		out.Text = fmt.Sprintf("%s\n[%d bytes are left out; %s]\n%s", head, len(result.Text)-len(head)-len(tail), set.Save(env, result.Text), tail)
 	}
-	for _, image := range result.Images {
-		out.Images = append(out.Images, llm.Image{MediaType: image.MediaType, Data: image.Data})
+	for _, file := range result.Files {
+		out.Images = append(out.Images, llm.Image{MediaType: file.MediaType, Data: file.Data})
 	}
 	return out
 }

@@ -141,13 +141,13 @@ type MCPResource struct {
 // An MCPResult is what a tool, prompt or resource gave.
 type MCPResult struct {
 	Text       string          `json:"text"`
-	Images     []MCPImage      `json:"images,omitempty"`
+	Files      []MCPFile       `json:"files,omitempty"`
 	Structured json.RawMessage `json:"structured,omitempty"`
 	Failed     bool            `json:"failed"`
 }
 
-// An MCPImage is a picture in a result.
-type MCPImage struct {
+// An MCPFile is an image or other binary content in a result.
+type MCPFile struct {
 	MediaType string `json:"media_type"`
 	Data      []byte `json:"data"`
 }

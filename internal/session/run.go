@@ -74,6 +74,9 @@ func (r *Run) Machine(ctx context.Context) (sandbox.Machine, error) {
 	return r.bench.sandbox.Enter(ctx, sandbox.Access{})
 }
 
+// SaveOutput puts a tool's long output where the model can search it, and says where.
+func (r *Run) SaveOutput(env *tool.Env, text string) string { return r.bench.tools.Save(env, text) }
+
 // Notify logs a message for the user, made with i18n.English.
 func (r *Run) Notify(text string) error { return r.root().Session.Append(notice(text)) }
 

@@ -40,6 +40,7 @@ type app struct {
 	overview *protocol.Overview
 	// offered are the commands that come from the daemon, such as skills.
 	offered []command
+	servers []protocol.MCPServer
 	warned  []string
 }
 
@@ -106,7 +107,7 @@ func (a *app) connect(delay time.Duration) tea.Cmd {
 				})
 			}
 			if !a.offline {
-				return tea.Batch(watch, a.greet(), releaseMemory)
+				return tea.Batch(watch, a.greet(), a.loadServers(link.Nothing), releaseMemory)
 			}
 			a.offline = false
 			a.transcript.Note(look.Success, a.look.T("Reconnected."))

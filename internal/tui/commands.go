@@ -59,12 +59,13 @@ func (a *app) commands() []command {
 		{"status", "", l.T("Show the state of the session and the daemon"), (*app).showStatus, nil},
 		{"display", "[set compact|verbose]", l.T("Choose how much of each step shows"), (*app).setDisplay, []string{"set compact", "set verbose"}},
 		{"workspace", "[show|set PATH|clear]", l.T("Confine the session to a folder"), (*app).setWorkspace, []string{"show", "set", "clear"}},
+		{"mcp", "[start|stop|reload|login NAME]", l.T("Show, start and stop MCP servers"), (*app).showServers, nil},
 		{"providers", "", l.T("Add, edit, test and remove models"), (*app).showProviders, nil},
 		{"provider", "[add|verify]", l.T("Show or test the current provider, or add one"), (*app).provider, []string{"add", "verify"}},
 		{"doctor", "[probe-provider]", l.T("Check the installation"), (*app).doctor, []string{"probe-provider"}},
 		{"welcome", "", l.T("Show the welcome card"), (*app).showWelcome, nil},
 		{"exit", "", l.T("Leave Suna"), (*app).exit, nil},
-	}, a.offered...)
+	}, slices.Concat(a.offered, a.serverCommands())...)
 }
 
 // cutWord splits a text after its first word, which it returns in lower case.
@@ -100,8 +101,8 @@ func (a *app) completions() (all []composer.Command) {
 
 func (a *app) loadMentions() tea.Cmd {
 	return link.Call(a.link, protocol.Files, protocol.FilesParams{Dir: a.settings().Dir}, func(paths []string) tea.Cmd {
-		a.composer.SetMentions(paths)
-		return nil
+		a.composer.SetMentions(append(paths, a.serverMentions()...))
+		return a.loadServers(link.Nothing) // for the next time
 	})
 }
 

@@ -36,6 +36,9 @@ func (s *Set) RemoveSaved(box sandbox.Sandbox) {
 	}
 }
 
+// Save does for another tool what the set's own do with long output.
+func (s *Set) Save(env *tool.Env, text string) (remark string) { return s.saved.save(env, text) }
+
 // keep deletes all but the latest n files.
 func (s *savedOutput) keep(machine sandbox.Writer, n int) {
 	for ; len(s.paths) > n; s.paths = s.paths[1:] {

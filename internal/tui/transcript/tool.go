@@ -78,6 +78,11 @@ func Label(l look.Look, name string) string {
 		return l.T("Subtask")
 	case "askuser":
 		return l.T("Ask")
+	case "read_resource":
+		return l.T("Read")
+	}
+	if rest, ok := strings.CutPrefix(name, "mcp__"); ok {
+		name = strings.Replace(rest, "__", ":", 1)
 	}
 	return plain.Line(name)
 }
