@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"image"
 	_ "image/gif" // a format that providers take
 	"image/jpeg"
@@ -44,12 +45,31 @@ func HasImageName(name string) bool {
 
 // SaveImage checks an image, fits it to providers' limits, and stores it.
 func SaveImage(store Store, data []byte) (llm.Image, error) {
-	data, format, err := fit(data)
+	data, format, err := fit(mendPNG(data))
 	if err != nil {
 		return llm.Image{}, err
 	}
 	name, err := Save(store, data, "."+format)
 	return llm.Image{MediaType: "image/" + format, File: name}, err
+}
+
+// mendPNG drops the optional chunks that have a wrong checksum. Viewers pass over
+// them, so such files are about, but strict decoders refuse the whole image.
+func mendPNG(data []byte) []byte {
+	const signature, framing = "\x89PNG\r\n\x1a\n", 12 // a chunk's length, type and checksum
+	rest, isPNG := bytes.CutPrefix(data, []byte(signature))
+	if !isPNG {
+		return data
+	}
+	mended := append(make([]byte, 0, len(data)), signature...)
+	for len(rest) >= framing && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-framing) {
+		end := framing + int(binary.BigEndian.Uint32(rest))
+		if optional := rest[4] >= 'a'; !optional || crc32.ChecksumIEEE(rest[4:end-4]) == binary.BigEndian.Uint32(rest[end-4:]) {
+			mended = append(mended, rest[:end]...)
+		}
+		rest = rest[end:]
+	}
+	return append(mended, rest...)
 }
 
 // fit returns an image as it is, unless it is too large or in another format.
