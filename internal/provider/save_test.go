@@ -29,15 +29,15 @@ func TestAddDefaultRemove(t *testing.T) {
 		_, err := s.Add(t.Context(), Spec{config.Model{Model: ref, BaseURL: base}, key}, replaces, false)
 		return err
 	}
-	expect(add("lab/a", base+"/v1/responses", "k", ""), "lab/a lab/a@BASE/v1:openai_responses[] map[lab:{k 127.0.0.1}]")
-	expect(add("eyes", "", "", ""), "lab/a lab/a@BASE/v1:openai_responses[] lab/eyes@BASE/v1:openai_responses[multimodal] map[lab:{k 127.0.0.1}]")
+	expect(add("lab/a", base+"/v1/responses", "k", ""), "lab/a lab/a@BASE/v1:openai_responses[] map[lab:{k 127.0.0.1 <nil>}]")
+	expect(add("eyes", "", "", ""), "lab/a lab/a@BASE/v1:openai_responses[] lab/eyes@BASE/v1:openai_responses[multimodal] map[lab:{k 127.0.0.1 <nil>}]")
 	expect(add("lab/b", strings.Replace(base, "127.0.0.1", "localhost", 1), "other", ""), "the saved key of lab is for 127.0.0.1")
 	expect(add("deepseek/deepseek-v4-pro", "", "", ""), "needs an API key")
 	expect(add("lab/eyes", "", "", "lab/a"), "is saved already")
-	expect(s.Remove("lab/eyes"), "lab/a lab/a@BASE/v1:openai_responses[] map[lab:{k 127.0.0.1}]")
-	expect(add("lab/c", "", "new", "lab/a"), "lab/c lab/c@BASE/v1:openai_responses[] map[lab:{new 127.0.0.1}]")
+	expect(s.Remove("lab/eyes"), "lab/a lab/a@BASE/v1:openai_responses[] map[lab:{k 127.0.0.1 <nil>}]")
+	expect(add("lab/c", "", "new", "lab/a"), "lab/c lab/c@BASE/v1:openai_responses[] map[lab:{new 127.0.0.1 <nil>}]")
 	_, err := s.SetDefault("d")
-	expect(err, "lab/d lab/c@BASE/v1:openai_responses[] map[lab:{new 127.0.0.1}]")
+	expect(err, "lab/d lab/c@BASE/v1:openai_responses[] map[lab:{new 127.0.0.1 <nil>}]")
 	expect(s.Remove("lab/d"), "is not a model in")
 	expect(s.Remove("c"), " map[]")
 
