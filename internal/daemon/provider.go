@@ -71,3 +71,15 @@ func modelInfo(c provider.Choice) protocol.ModelInfo {
 	}
 	return info
 }
+
+func (c *caller) warmModel(ctx context.Context, p protocol.ModelRef) (protocol.None, error) {
+	cfg, err := c.loadConfig()
+	if err != nil {
+		return protocol.None{}, err
+	}
+	model, err := c.source(cfg).Resolve(p.Ref)
+	if err == nil {
+		c.source(cfg).Warm(ctx, model)
+	}
+	return protocol.None{}, protocol.Usage(err)
+}

@@ -57,6 +57,7 @@ var routes = sync.OnceValue(func() map[string]func(context.Context, *caller, str
 		handle(protocol.SetConfig, (*caller).setConfig),
 		handle(protocol.Doctor, (*caller).doctor),
 		handle(protocol.Models, withModels(listModels)),
+		handle(protocol.WarmModel, (*caller).warmModel),
 		handle(protocol.Presets, withModels(listPresets)),
 		handle(protocol.ServerModels, withModels(serverModels)),
 		handle(protocol.VerifyModel, withModels(verifyModel)),

@@ -44,6 +44,7 @@ func (d *Draft) Think(text string) {
 func (d *Draft) StartCall(id, name string) *DraftCall {
 	call := &DraftCall{ID: id, Name: name}
 	d.Calls = append(d.Calls, call)
+	d.emit(Delta{Calling: true})
 	return call
 }
 

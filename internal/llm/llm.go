@@ -127,6 +127,8 @@ func (u Usage) Plus(v Usage) Usage {
 type Delta struct {
 	Text      string
 	Reasoning string
+	// Calling says that a call has begun.
+	Calling bool
 	// Call is a call whose arguments are complete. It is only a hint, for
 	// starting early: the reply may still fail, and its final ID may differ.
 	Call *Call

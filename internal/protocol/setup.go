@@ -12,8 +12,10 @@ var (
 	SetConfig = Method[Setting, None]{"config.set"}
 	Doctor    = Method[DoctorParams, []Finding]{"doctor"}
 
-	Models       = Method[None, []ModelInfo]{"provider.list"}
-	Presets      = Method[None, []Preset]{"provider.presets"}
+	Models  = Method[None, []ModelInfo]{"provider.list"}
+	Presets = Method[None, []Preset]{"provider.presets"}
+	// WarmModel opens a connection to a model's server ahead of a message.
+	WarmModel    = Method[ModelRef, None]{"provider.warm"}
 	ServerModels = Method[ModelSpec, []llm.Model]{"provider.models"}
 	VerifyModel  = Method[ModelSpec, Verification]{"provider.verify"}
 	AddModel     = Method[AddModelParams, ModelInfo]{"provider.add"}

@@ -26,7 +26,7 @@ func (c *conversation) Call(ctx context.Context, calls []llm.Call) ([]string, er
 		if ctx.Err() != nil {
 			break
 		}
-		g := &gate{run: c.Run, request: request, room: c.room().ForResults() / len(calls)}
+		g := &gate{run: c.Run, request: request, early: c.ahead.take(calls, i), room: c.room().ForResults() / len(calls)}
 		concurrent := g.judge(ctx)
 		pass := func() error {
 			return contain(func() (err error) {

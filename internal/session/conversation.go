@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"suna/internal/agent"
@@ -19,6 +20,8 @@ type conversation struct {
 	*Run
 	client  llm.Client
 	replies int
+	ahead   *headStart // on the latest reply
+	warm    sync.Once
 	// window, unless 0, replaces a context window that proved too hopeful.
 	window int
 	// compactionFailed saves the cost of failing again at every step.
@@ -41,9 +44,7 @@ func (c *conversation) Reply(ctx context.Context) (llm.Reply, error) {
 	if err := c.makeRoom(ctx); err != nil {
 		return llm.Reply{}, err
 	}
-	if c.replies++; c.replies == 1 {
-		c.bench.sandbox.Warm()
-	}
+	c.replies++
 	reply, err := c.request(ctx)
 	for try := 0; errors.Is(err, llm.ErrOverflow) && try < 2; try++ {
 		if err = c.shrink(ctx, try > 0, err); err == nil {
@@ -71,13 +72,20 @@ func (c *conversation) checkLimits() error {
 func (c *conversation) request(ctx context.Context) (llm.Reply, error) {
 	s, began := c.Session, time.Now()
 	request := recall(s, func(h *history) llm.Request { return h.Request(s.id) })
+	c.startAhead(ctx)
 	reply, err := c.client.Reply(ctx, request, func(d llm.Delta) {
 		switch {
 		case d.Text != "":
 			s.show(protocol.Event{Type: protocol.TextDelta, Text: d.Text})
 		case d.Reasoning != "":
 			s.show(protocol.Event{Type: protocol.ReasoningDelta, Text: d.Reasoning})
+		case d.Calling:
+			// Not before: a reply without calls needs no sandbox.
+			c.warm.Do(c.bench.sandbox.Warm)
+		case d.Call != nil:
+			c.ahead.add(*d.Call)
 		case d.Retry != nil:
+			c.startAhead(ctx)
 			s.show(protocol.Event{Type: protocol.Retrying, Retry: d.Retry})
 		}
 	})
@@ -98,6 +106,11 @@ func (c *conversation) request(ctx context.Context) (llm.Reply, error) {
 		return reply, logErr
 	}
 	return reply, err
+}
+
+func (c *conversation) startAhead(ctx context.Context) {
+	c.ahead.discard()
+	c.ahead = newHeadStart(ctx, c.Run)
 }
 
 // deliver moves queued input into the conversation, with what the model has to

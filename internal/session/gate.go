@@ -22,7 +22,8 @@ import (
 type gate struct {
 	run     *Run
 	request llm.Call
-	room    int // tokens that the result may take; 0 for any number
+	early   *earlyRead // nil unless it had a head start
+	room    int        // tokens that the result may take; 0 for any number
 
 	machine sandbox.Machine
 	guard   *guard.Guard
@@ -118,11 +119,9 @@ func (g *gate) pass(ctx context.Context) (string, error) {
 
 // admit settles the verdict, logs it, and gets a person's approval if it takes one.
 func (g *gate) admit(ctx context.Context, call *protocol.ToolCall) error {
-	for _, f := range g.run.features {
-		if f.BeforeCall != nil && call.Decision != guard.Deny && !call.ByUser {
-			if err := f.BeforeCall(ctx, *call, g.request.Arguments); err != nil {
-				call.Decision, call.Reason = guard.Deny, err.Error()
-			}
+	if call.Decision != guard.Deny && !call.ByUser {
+		if err := g.vet(ctx, *call); err != nil {
+			call.Decision, call.Reason = guard.Deny, err.Error()
 		}
 	}
 	if call.Decision == guard.Review {
@@ -141,6 +140,21 @@ func (g *gate) admit(ctx context.Context, call *protocol.ToolCall) error {
 		return refusal{reason: call.Reason}
 	}
 	return g.approve(ctx, call)
+}
+
+// vet lets each feature object to a call.
+func (g *gate) vet(ctx context.Context, call protocol.ToolCall) error {
+	if g.early != nil {
+		return g.early.veto
+	}
+	for _, f := range g.run.features {
+		if f.BeforeCall != nil {
+			if err := f.BeforeCall(ctx, call, g.request.Arguments); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (g *gate) approve(ctx context.Context, call *protocol.ToolCall) error {
@@ -186,7 +200,13 @@ func (g *gate) execute(ctx context.Context) (tool.Output, error) {
 		r.bench.editing.Lock()
 		defer r.bench.editing.Unlock()
 	}
-	out, err := g.action.Run(ctx, g.env(machine))
+	var out tool.Output
+	if g.early != nil {
+		<-g.early.done
+		out, err = g.early.out, g.early.err
+	} else {
+		out, err = g.action.Run(ctx, g.env(machine))
+	}
 	for _, f := range r.features {
 		if f.AfterCall != nil && err == nil && !g.call.ByUser {
 			f.AfterCall(ctx, g.call, g.request.Arguments, &out)

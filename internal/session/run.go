@@ -128,6 +128,7 @@ func (r *Run) work(ctx context.Context) error {
 		return r.shell(ctx, r.task.Shell)
 	}
 	c := newConversation(r)
+	defer func() { c.ahead.discard() }()
 	if r.task.Compact {
 		return c.compactNow(ctx)
 	}

@@ -26,7 +26,8 @@ type app struct {
 	look    look.Look
 	link    *link.Link
 	aborted error
-	offline bool // the connection is lost and not yet made again
+	warmed  time.Time // when the connection to the model was last opened
+	offline bool      // the connection is lost and not yet made again
 
 	terminal   terminal
 	session    *session

@@ -1,10 +1,11 @@
 package tui
 
 import (
-	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"suna/internal/protocol"
 	"suna/internal/tui/dialog"
 	"suna/internal/tui/link"
 	"suna/internal/tui/look"
@@ -65,7 +66,7 @@ func (a *app) input(msg tea.Msg) tea.Cmd {
 	if a.dialogs.Top() != nil {
 		return a.dialogs.Update(msg)
 	}
-	if paste, ok := msg.(tea.PasteMsg); ok && !strings.HasPrefix(a.composer.Text(), "!") && !strings.HasPrefix(a.composer.Text(), "/") {
+	if paste, ok := msg.(tea.PasteMsg); ok && !a.composer.Commanding() {
 		if images := a.files().Dropped(paste.Content); images != nil {
 			return a.addFiles(images...)
 		}
@@ -96,9 +97,19 @@ func (a *app) input(msg tea.Msg) tea.Cmd {
 	case key == "backspace" && empty && len(a.tray) > 0:
 		a.tray = a.tray[:len(a.tray)-1]
 	default:
-		return a.composer.Update(a.look, msg)
+		return tea.Batch(a.composer.Update(a.look, msg), a.warmModel())
 	}
 	return nil
+}
+
+// warmModel has the connection to the model opened while the user types a message.
+func (a *app) warmModel() tea.Cmd {
+	const connectionLasts = 45 * time.Second
+	if time.Since(a.warmed) < connectionLasts || a.settings().Model == "" || a.session.live() || a.composer.Empty() || a.composer.Commanding() {
+		return nil
+	}
+	a.warmed = time.Now()
+	return link.Try(a.link, protocol.WarmModel, protocol.ModelRef{Ref: a.settings().Model}, func(protocol.None, error) tea.Cmd { return nil })
 }
 
 func (a *app) escape() tea.Cmd {

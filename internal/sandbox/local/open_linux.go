@@ -1,7 +1,9 @@
 package local
 
 import (
+	"errors"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -27,8 +29,13 @@ func openWithoutLinks(path string, flag int, perm uint32) (int, error) {
 func realPath(path string) (string, error) {
 	// One call shows that a path has no links, where EvalSymlinks makes one a name.
 	if refusesLinks() {
-		if fd, err := openWithoutLinks(path, unix.O_PATH|unix.O_CLOEXEC, 0); err == nil {
+		fd, err := openWithoutLinks(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+		if err == nil {
 			return filepath.Clean(path), unix.Close(fd)
+		}
+		// It met no link before a missing name, and what follows one can be no link either.
+		if errors.Is(err, unix.ENOENT) && filepath.IsAbs(path) && !strings.Contains(path, "..") {
+			return filepath.Clean(path), nil
 		}
 	}
 	return filepath.EvalSymlinks(path)

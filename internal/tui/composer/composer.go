@@ -43,6 +43,11 @@ func New() *Composer { return &Composer{draft: editor.Editor{Multiline: true}} }
 // Empty reports whether there is no draft.
 func (c *Composer) Empty() bool { return c.draft.Text() == "" }
 
+// Commanding reports whether the draft is a slash command or one for the shell.
+func (c *Composer) Commanding() bool {
+	return strings.HasPrefix(c.draft.Text(), "/") || strings.HasPrefix(c.draft.Text(), "!")
+}
+
 // Text returns the draft with its pastes unfolded.
 func (c *Composer) Text() string { return c.pastes.unfold(c.draft.Text()) }
 
