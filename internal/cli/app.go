@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -30,9 +31,10 @@ type app struct {
 	display  string
 	json     bool
 
-	parsed   bool // the command line was well formed
-	language i18n.Lang
-	client   *client.Client
+	parsed    bool // the command line was well formed
+	language  i18n.Lang
+	client    *client.Client
+	connected atomic.Bool // at some time
 }
 
 func (a *app) addLaunchFlags(root *cobra.Command) {
@@ -112,7 +114,14 @@ func (a *app) lang() i18n.Lang {
 
 // dial makes a new connection to the daemon, starting it if need be.
 func (a *app) dial(ctx context.Context) (*client.Client, error) {
-	return client.Dial(ctx, a.folder, a.caller)
+	caller := a.caller
+	// --trust accepts what is there at the launch, so it does not hold for a reconnection.
+	caller.Trust = caller.Trust && !a.connected.Load()
+	c, err := client.Dial(ctx, a.folder, caller)
+	if err == nil {
+		a.connected.Store(true)
+	}
+	return c, err
 }
 
 // Call makes the app a protocol.Conn, which connects on first use.

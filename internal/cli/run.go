@@ -82,6 +82,12 @@ func (a *app) run(ctx context.Context, f runFlags) (runResult, error) {
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
+	started := make(chan protocol.SessionID, 1)
+	go func() {
+		<-interrupts
+		signal.Stop(interrupts) // a second Ctrl+C leaves at once, even if the daemon hangs
+		_, _ = protocol.Cancel.Call(ctx, a, <-started)
+	}()
 
 	submitted, err := a.submitOrAttach(ctx, p)
 	if err != nil {
@@ -94,11 +100,7 @@ func (a *app) run(ctx context.Context, f runFlags) (runResult, error) {
 	if f.detach {
 		return result, nil
 	}
-	go func() {
-		<-interrupts
-		signal.Stop(interrupts) // a second Ctrl+C leaves at once
-		_, _ = protocol.Cancel.Call(ctx, a, protocol.SessionID{Session: submitted.Session})
-	}()
+	started <- protocol.SessionID{Session: submitted.Session}
 	end, err := w.follow(ctx, submitted)
 	if errors.Is(err, client.ErrLost) {
 		err = errors.New(a.lang().T("the daemon stopped during this run; continue it with `suna run --session %s`", submitted.Session))
