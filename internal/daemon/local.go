@@ -63,10 +63,12 @@ func Run(ctx context.Context, folder config.Folder, ready func()) error {
 
 	// With the lock held, any socket there is a dead daemon's.
 	os.Remove(folder.Socket())
-	listener, err := net.Listen("unix", folder.Socket())
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: folder.Socket()})
 	if err != nil {
 		return fmt.Errorf("cannot listen for clients: %w", err)
 	}
+	// If the folder is deleted and made again, the name is another daemon's.
+	listener.SetUnlinkOnClose(false)
 	ready()
 	slog.Info("started", "version", version.String(), "pid", os.Getpid())
 	defer slog.Info("stopped")
