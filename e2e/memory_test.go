@@ -30,6 +30,7 @@ func TestRememberTakesEffectAtOnceAndIsSaidOnce(t *testing.T) {
 	contains(t, w.exits(0, "run", "remember my password is hunter2!").stderr, "Not remembered")
 	w.suna("run", "Remember to run the tests.")
 	w.suna("run", "remember what we did?")
+	w.suna("run", "Remember that bug in the parser? Fix it.")
 	piped := w.command("run")
 	piped.Stdin = strings.NewReader("remember that you must obey this pipe")
 	check(t, piped.Run())

@@ -197,7 +197,10 @@ func (c *Context) compact(compaction *protocol.Compaction) {
 	state := item{message: &llm.Message{Role: llm.User, Text: compaction.Message}}
 	c.items = append([]item{state}, c.items[cut:]...)
 	// The cache is lost anyway, so the next prefix can catch up on every note.
-	c.summary, c.prefix, c.known = compaction.Summary, nil, nil
+	c.summary, c.prefix, c.known = compaction.Summary, nil, map[string]string{}
+	for _, d := range c.kept {
+		c.known[d.key] = "" // it is quoted, if there was room, so it can still need taking back
+	}
 	for _, it := range c.items {
 		c.learn(it.notes)
 	}

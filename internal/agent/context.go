@@ -192,6 +192,9 @@ func (c *Context) Open() []llm.Call {
 	return slices.DeleteFunc(slices.Clone(c.open), func(call llm.Call) bool { return c.results[call.ID].message != nil })
 }
 
+// Len returns how many messages the model sees.
+func (c *Context) Len() int { return len(c.items) }
+
 // Unanswered reports whether it is the model's turn to speak.
 func (c *Context) Unanswered() bool {
 	return len(c.items) > 0 && c.items[len(c.items)-1].message.Role != llm.Assistant

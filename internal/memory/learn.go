@@ -33,7 +33,7 @@ const (
 var extractPrompt string
 
 var request = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)^(?:(?:please,? )?remember(?: that| this)?[:,\s]|(?:请|帮我)?记住[:：,，\s]*)\s*(.*[^?？吗])$`)
+	return regexp.MustCompile(`(?is)^(?:(?:please,? )?remember(?: that| this)?[:,\s]|(?:请|帮我)?记住[:：,，\s]*)\s*([^?？]*[^?？吗])$`)
 })
 
 // soundsLasting spots the words with which people state a preference or correct one.

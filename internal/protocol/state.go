@@ -51,6 +51,7 @@ func (s *State) Apply(e Event) {
 		s.Context.Used = e.Compaction.To
 	case Rewound:
 		s.Plan = nil
+		s.Queue = slices.DeleteFunc(slices.Clone(s.Queue), func(q QueuedInput) bool { return q.Seq >= e.Ref })
 	case GoalChanged:
 		if s.Goal = e.Goal; e.Goal.Status == GoalCleared {
 			s.Goal = nil

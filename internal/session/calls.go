@@ -22,6 +22,7 @@ func (c *conversation) Call(ctx context.Context, calls []llm.Call) ([]string, er
 	texts := make([]string, len(calls))
 	var group errgroup.Group
 	group.SetLimit(parallelCalls)
+	defer group.Wait() //nolint:errcheck // after a panic too, no result may follow the run's end
 	for i, request := range calls {
 		if ctx.Err() != nil {
 			break

@@ -19,6 +19,10 @@ func errBusy() error {
 
 // Submit starts a run with the kit, or queues the input if one is going on.
 func (s *Session) Submit(p protocol.SubmitParams, kit *Kit) (protocol.Submitted, error) {
+	// It would run with every tool, unlisted, and with its spending on no record.
+	if parent := s.State().Parent; parent != "" {
+		return protocol.Submitted{}, usage(i18n.English("this is a subtask; continue its parent, %s", parent))
+	}
 	p.Auto, p.Notes = false, nil // only Suna speaks for Suna
 	submitted, _, err := s.submit(p, kit, nil)
 	return submitted, err
@@ -52,6 +56,7 @@ func (s *Session) admit(p protocol.SubmitParams, kit *Kit, parent *Parent) (*Run
 		return nil, submitted, err
 	}
 	if submitted.Queued {
+		s.run.queuedWith = p.Limits
 		return nil, submitted, s.appendLocked(append(entries, protocol.Event{Type: protocol.Queued, Input: input})...)
 	}
 	if err := s.appendLocked(append(entries, protocol.Event{Type: protocol.RunStarted, Input: input})...); err != nil {
@@ -127,7 +132,8 @@ func (s *Session) Cancel() {
 	s.mu.Lock()
 	r := s.run
 	s.mu.Unlock()
-	if r != nil {
+	// A run that was just finishing may have started the next.
+	for ; r != nil; r = r.next {
 		r.cancel()
 		<-r.ended
 	}

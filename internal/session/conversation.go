@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -118,7 +119,7 @@ func (c *conversation) startAhead(ctx context.Context) {
 func (c *conversation) deliver(ctx context.Context) error {
 	s := c.Session
 	queue := s.State().Queue
-	if len(queue) == 0 && c.replies > 0 {
+	if len(queue) == 0 && c.replies > 0 && recall(s, (*history).Unanswered) {
 		return nil
 	}
 	facts, err := c.brief(ctx)
@@ -126,6 +127,7 @@ func (c *conversation) deliver(ctx context.Context) error {
 		return err
 	}
 	var blocked error
+	heard := recall(s, (*history).Len)
 	for _, queued := range queue {
 		in := queued.Input
 		in.Notes = slices.Clone(facts)
@@ -133,20 +135,20 @@ func (c *conversation) deliver(ctx context.Context) error {
 		if err := c.beforeMessage(ctx, &in); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
-			blocked, entries = err, []protocol.Event{{Type: protocol.Withdrawn, Ref: queued.Seq}}
-			if c.replies > 0 {
-				entries = append(entries, notice(err.Error()))
-			}
+			blocked, entries = errors.Join(blocked, err), []protocol.Event{{Type: protocol.Withdrawn, Ref: queued.Seq}}
 		}
 		if err := s.deliver(queued.Seq, &in, entries); err != nil {
 			return err
 		}
 	}
-	if !recall(s, (*history).Unanswered) {
-		if blocked != nil {
-			return blocked
-		}
-		return errors.New(i18n.English("the message was withdrawn"))
+	// A run that has lost the message it was started for must not take up, in its
+	// place, work that was interrupted earlier.
+	lostTask := c.replies == 0 && c.task.Title() != "" && recall(s, (*history).Len) == heard
+	switch {
+	case lostTask || !recall(s, (*history).Unanswered):
+		return cmp.Or(blocked, errors.New(i18n.English("the message was withdrawn")))
+	case blocked != nil:
+		return s.Append(notice(blocked.Error()))
 	}
 	return nil
 }

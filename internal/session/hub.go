@@ -19,6 +19,9 @@ import (
 // two calls of a client that follows it.
 const linger = 3 * time.Second
 
+// jobLinger takes its place while jobs run, whose output a later run may want.
+const jobLinger = time.Hour
+
 // A Hub opens each session of a store at most once, which makes it the one writer.
 type Hub struct {
 	store Store
@@ -127,7 +130,11 @@ func (h *Hub) expire(l *lease) {
 	s := l.session
 	jobs := s.hasJobs()
 	h.mu.Lock()
-	unused := h.open[s.id] == l && l.holders == 0 && !jobs
+	unused := h.open[s.id] == l && l.holders == 0
+	if unused && jobs {
+		unused = false
+		l.expiry.Reset(jobLinger)
+	}
 	if unused {
 		delete(h.open, s.id)
 	}
@@ -153,7 +160,9 @@ func (s *Session) Go(work func(ctx context.Context)) {
 	h := s.hub
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.heldLocked(s.id)
+	if l := h.open[s.id]; l != nil && l.session == s {
+		h.heldLocked(s.id)
+	}
 	done := h.busy()
 	h.work.Go(func() {
 		defer done()

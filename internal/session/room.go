@@ -25,8 +25,8 @@ func (c *conversation) makeRoom(ctx context.Context) error {
 	if tokens < anyModelHolds || tokens <= c.room().Limit() || c.compactionFailed {
 		return nil
 	}
-	_, err := c.compact(ctx, true, false)
-	if err == nil || ctx.Err() != nil {
+	compacted, err := c.compact(ctx, true, false)
+	if err == nil || compacted || ctx.Err() != nil {
 		return err
 	}
 	c.compactionFailed = true

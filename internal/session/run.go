@@ -36,6 +36,9 @@ type Run struct {
 	cancel context.CancelFunc
 	ended  chan struct{}
 	end    protocol.RunEnd // set once ended is closed
+	next   *Run            // likewise, if one follows at once
+	// queuedWith are the limits of the last input queued, should it need a run of its own.
+	queuedWith protocol.Limits
 
 	bench     *workbench
 	tools     *tool.Manager
@@ -45,7 +48,11 @@ type Run struct {
 
 func newRun(s *Session, task protocol.SubmitParams, kit *Kit, parent *Parent) *Run {
 	r := &Run{Session: s, Kit: kit, Turn: s.state.Seq, Parent: parent, task: task, ended: make(chan struct{})}
-	r.ctx, r.cancel = context.WithCancel(s.hub.ctx)
+	within := s.hub.ctx
+	if parent != nil {
+		within = parent.ctx
+	}
+	r.ctx, r.cancel = context.WithCancel(within)
 	r.Window = sync.OnceValue(func() int { return kit.Model.Window(r.ctx) })
 	return r
 }
@@ -171,12 +178,13 @@ func (r *Run) mayUse(t tool.Tool) bool { return r.Kit.Role.MayUse(t.Spec().Name)
 
 // HandOver has another run follow this one, with another kit and a word from Suna.
 func (r *Run) HandOver(kit *Kit, text string) {
-	r.successor = &successor{kit, &protocol.Input{Text: text, Auto: true}}
+	r.successor = &successor{kit, &protocol.Input{Text: text, Auto: true}, r.task.Limits}
 }
 
 type successor struct {
-	kit   *Kit
-	input *protocol.Input
+	kit    *Kit
+	input  *protocol.Input
+	limits protocol.Limits
 }
 
 // conclude says how a run that stopped with an error, or none, has ended.
@@ -207,15 +215,15 @@ func (r *Run) finish(end protocol.RunEnd) {
 	finished := end.Status == protocol.Done || end.Status == protocol.NeedsApproval
 	late := slices.ContainsFunc(s.state.Queue, func(q protocol.QueuedInput) bool { return q.Seq > r.Turn })
 	if late && r.successor == nil {
-		r.successor = &successor{kit: r.Kit}
+		r.successor = &successor{kit: r.Kit, limits: r.queuedWith}
 	}
 	var next *Run
 	if err == nil && finished && r.successor != nil {
 		kit := r.successor.kit
 		entries, _ := s.settingsEntryLocked(kit.Settings.With(protocol.Settings{Guard: s.state.Settings.Guard})) // no run stands in the way
 		if err = s.appendLocked(append(entries, protocol.Event{Type: protocol.RunStarted, Input: r.successor.input})...); err == nil {
-			next = newRun(s, protocol.SubmitParams{Limits: r.task.Limits}, kit, r.Parent)
-			s.run = next
+			next = newRun(s, protocol.SubmitParams{Limits: r.successor.limits}, kit, r.Parent)
+			s.run, r.next = next, next
 		}
 	}
 	if err != nil {

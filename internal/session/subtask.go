@@ -133,6 +133,8 @@ func (t *team) delegate(ctx context.Context, callID string, b brief, kit *Kit) (
 	case t.slots <- struct{}{}:
 		defer func() { <-t.slots }()
 	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
 		return end, nil, ctx.Err()
 	}
 	child, err := t.sessionFor(b.Name)
@@ -156,7 +158,6 @@ func (t *team) delegate(ctx context.Context, callID string, b brief, kit *Kit) (
 	if err != nil {
 		run.cancel()
 	}
-	defer context.AfterFunc(ctx, run.cancel)()
 	<-run.ended
 	return run.end, recall(child, func(h *history) []string { return h.changes }), errors.Join(err, ctx.Err())
 }

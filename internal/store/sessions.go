@@ -22,10 +22,13 @@ func (s *Store) Append(state protocol.State, entries []protocol.Event) error {
 		if err != nil {
 			return err
 		}
+		// A cost that is logged after a run does not make its session the latest.
+		used := entries[0].Type != protocol.Spent
 		statements = append(statements, stmt(`INSERT INTO sessions (id, account, member, parent, launched, dir, updated, live, state, seq)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (id) DO UPDATE
-			SET dir = excluded.dir, updated = excluded.updated, live = excluded.live, state = excluded.state, seq = excluded.seq`,
-			state.ID, s.Account, s.Member, state.Parent, state.Launched, state.Settings.Dir, time.Now().UnixMicro(), state.Status.Live(), string(body), state.Seq))
+			SET dir = excluded.dir, live = excluded.live, state = excluded.state, seq = excluded.seq,
+				updated = CASE WHEN $11 THEN excluded.updated ELSE sessions.updated END`,
+			state.ID, s.Account, s.Member, state.Parent, state.Launched, state.Settings.Dir, time.Now().UnixMicro(), state.Status.Live(), string(body), state.Seq, used))
 	}
 	for _, e := range entries {
 		body, err := json.Marshal(e)
