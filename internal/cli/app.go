@@ -9,9 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"text/tabwriter"
+	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/spf13/cobra"
 
 	"suna/internal/client"
@@ -29,12 +32,14 @@ type app struct {
 	// settings holds only what flags gave.
 	settings protocol.Settings
 	display  string
+	server   string // the URL of a team server to use in place of the daemon
 	json     bool
 
-	parsed    bool // the command line was well formed
-	language  i18n.Lang
-	client    *client.Client
-	connected atomic.Bool // at some time
+	parsed     bool // the command line was well formed
+	language   i18n.Lang
+	client     *client.Client
+	connected  atomic.Bool // at some time
+	connecting sync.Mutex
 }
 
 func (a *app) addLaunchFlags(root *cobra.Command) {
@@ -52,6 +57,7 @@ func (a *app) addLaunchFlags(root *cobra.Command) {
 	choice(&a.display, "display", "how much of each step to show", config.Displays)
 	flags.BoolVar(&a.caller.Trust, "trust", false, "accept this folder's own skills, agents, hooks and MCP servers")
 	flags.StringVar(&a.caller.Config, "config", "", "read settings from `FILE`")
+	flags.StringVar(&a.server, "server", "", "use the team server at `URL`, with the token in SUNA_TOKEN")
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 }
 
@@ -66,6 +72,9 @@ func (a *app) prepare(cmd *cobra.Command, _ []string) (err error) {
 		}
 	}
 	a.parsed = true
+	if !cmd.Flags().Changed("server") {
+		a.server = strings.TrimSpace(a.env.Get("SUNA_SERVER"))
+	}
 	if a.folder, err = config.FindFolder(a.env); err != nil {
 		return protocol.Usage(err)
 	}
@@ -112,8 +121,11 @@ func (a *app) lang() i18n.Lang {
 	return a.language
 }
 
-// dial makes a new connection to the daemon, starting it if need be.
+// dial makes a new connection to the server, or to the daemon, starting it if need be.
 func (a *app) dial(ctx context.Context) (*client.Client, error) {
+	if a.server != "" {
+		return client.Server{URL: a.server, Token: a.env.Get("SUNA_TOKEN"), Env: a.env, ConfigFile: a.configPath()}.Dial(ctx, a.caller.Dir)
+	}
 	caller := a.caller
 	// --trust accepts what is there at the launch, so it does not hold for a reconnection.
 	caller.Trust = caller.Trust && !a.connected.Load()
@@ -126,15 +138,44 @@ func (a *app) dial(ctx context.Context) (*client.Client, error) {
 
 // Call makes the app a protocol.Conn, which connects on first use.
 func (a *app) Call(ctx context.Context, method string, params, result any) (err error) {
-	if a.client == nil {
-		if a.client, err = a.dial(ctx); err != nil {
+	c, err := a.connect(ctx, nil)
+	if err != nil {
+		return err
+	}
+	err = c.Call(ctx, method, params, result)
+	// A server's runs outlive its nodes, so following or stopping one does too.
+	for a.server != "" && errors.Is(err, client.ErrLost) && (method == protocol.Events.Name || method == protocol.Cancel.Name) {
+		if c, err = backoff.Retry(ctx, func() (*client.Client, error) {
+			again, err := a.connect(ctx, c)
+			if protocol.Code(err) == protocol.CodeUsage {
+				err = backoff.Permanent(err)
+			}
+			return again, err
+		}, backoff.WithBackOff(backoff.NewConstantBackOff(time.Second/4)), backoff.WithMaxElapsedTime(time.Minute)); err != nil {
 			return err
 		}
+		err = c.Call(ctx, method, params, result)
 	}
-	return a.client.Call(ctx, method, params, result)
+	return err
+}
+
+// connect returns the app's connection, making one if there is none or it is the lost one.
+func (a *app) connect(ctx context.Context, lost *client.Client) (*client.Client, error) {
+	a.connecting.Lock()
+	defer a.connecting.Unlock()
+	if a.client == lost {
+		c, err := a.dial(ctx)
+		if err != nil {
+			return nil, err
+		}
+		a.client = c
+	}
+	return a.client, nil
 }
 
 func (a *app) close() {
+	a.connecting.Lock()
+	defer a.connecting.Unlock()
 	if a.client != nil {
 		a.client.Close()
 	}

@@ -86,6 +86,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.stopCommand(),
 		a.versionCommand(),
 		a.daemonCommand(),
+		a.serveCommand(),
+		a.adminCommand(),
 	)
 	return root
 }

@@ -50,6 +50,9 @@ func (a *app) statusCommand() *cobra.Command {
 		Short: "Say whether the daemon is running, without starting it",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if a.server != "" {
+				return a.serverStatus(cmd.Context())
+			}
 			status := daemonStatus{Folder: string(a.folder), Socket: a.folder.Socket()}
 			if a.client, err = client.Connect(cmd.Context(), a.folder, a.caller); err == nil {
 				status.Running, status.Daemon = true, a.client.Daemon

@@ -24,7 +24,11 @@ func (a *app) doctorCommand() *cobra.Command {
 			params := protocol.DoctorParams{ProbeProvider: len(args) > 0}
 			first := protocol.Finding{Check: i18n.English("daemon"), Level: "ok"}
 			findings, err := protocol.Doctor.Call(cmd.Context(), a, params)
-			if err == nil {
+			if a.server != "" && err != nil {
+				return err
+			} else if a.server != "" {
+				first.Detail = a.connectedAs()
+			} else if err == nil {
 				first.Detail = i18n.English("running: pid %d, version %s", a.client.Daemon.PID, a.client.Daemon.Version)
 			} else {
 				first.Level, first.Detail = "error", err.Error()

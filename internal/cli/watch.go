@@ -113,6 +113,8 @@ func (w *watcher) show(e protocol.Event) error {
 		if e.Goal.Evidence != "" {
 			w.note(w.lang.T("Goal %s: %s", e.Goal.Status, e.Goal.Evidence))
 		}
+	case protocol.TakenOver:
+		w.note(w.lang.T("Another node of the server has taken over this run."))
 	case protocol.Notice:
 		w.note(w.lang.Translate(e.Text))
 	}

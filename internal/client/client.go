@@ -29,6 +29,8 @@ type Client struct {
 	Daemon protocol.Daemon // as it was on connecting
 	rpc    *jrpc2.Client
 	done   chan struct{}
+	// ownConfig is the file for the settings of the interface, if the daemon is elsewhere.
+	ownConfig string
 }
 
 // Dial connects to a data folder's daemon. It starts one if there is none, and
@@ -89,6 +91,9 @@ func (c *Client) Stop(ctx context.Context, folder config.Folder, p protocol.Stop
 
 // Call implements protocol.Conn.
 func (c *Client) Call(ctx context.Context, method string, params, result any) error {
+	if s, ok := params.(protocol.Setting); ok && c.ownConfig != "" && len(s.Key) > 0 && s.Key[0] == "ui" {
+		return config.SetText(c.ownConfig, s.Key, s.Value)
+	}
 	response, err := c.rpc.Call(ctx, method, params)
 	if err == nil {
 		return response.UnmarshalResult(result)
@@ -99,6 +104,8 @@ func (c *Client) Call(ctx context.Context, method string, params, result any) er
 		return ctx.Err()
 	case answered && failure.Code > 0:
 		return &protocol.Error{Code: int(failure.Code), Err: errors.New(failure.Message)}
+	case answered && failure.Code == jrpc2.MethodNotFound && c.ownConfig != "":
+		return fmt.Errorf("the server (version %s) has no %s", c.Daemon.Version, method)
 	case answered && failure.Code == jrpc2.MethodNotFound:
 		return fmt.Errorf("the daemon (version %s) has no %s; run `suna stop` to replace it", c.Daemon.Version, method)
 	case answered && !c.rpc.IsStopped():

@@ -17,6 +17,8 @@ type Config struct {
 	MCP        MCP               `toml:"mcp,omitempty" json:"mcp,omitzero"`
 	Hooks      []Hook            `toml:"hooks,omitempty" json:"hooks,omitempty"`
 
+	// MemberModel is the default that a member of a team server has chosen.
+	MemberModel string `toml:"-" json:"-"`
 	// Path is the file that was read, which need not exist.
 	Path string `toml:"-" json:"path"`
 	// Warnings name the unknown keys in the file.

@@ -62,7 +62,12 @@ func (s *setup) roles() []agent.Role {
 			roles[i] = role
 		}
 	}
-	readRoles(s.folder.Join("agents"), protocol.FromUser, func(role agent.Role, _, _ string) { add(role) })
+	if s.tenant == nil {
+		readRoles(s.folder.Join("agents"), protocol.FromUser, func(role agent.Role, _, _ string) { add(role) })
+	}
+	for _, role := range s.project.accountRoles {
+		add(role)
+	}
 	for _, role := range s.project.roles {
 		if role.Problem == "" && !s.trusts(role.extension) {
 			role.Problem = i18n.English("the agent %s comes with this folder, which is not trusted; accept it with --trust or /trust", role.ID)
@@ -138,12 +143,23 @@ func (c *caller) agents(_ context.Context, settings protocol.Settings) (agents [
 	return agents, nil
 }
 
-func (c *caller) addAgent(_ context.Context, file protocol.AgentFile) (protocol.Agent, error) {
+func parseOwnRole(file protocol.AgentFile) (agent.Role, error) {
 	role, err := agent.ParseRole(file.Name, file.Text)
-	if err != nil {
-		return role.Agent, protocol.Usage(fmt.Errorf("%s: %w", file.Name, err))
+	if role.Source = protocol.FromUser; err != nil {
+		return role, protocol.Usage(fmt.Errorf("%s: %w", file.Name, err))
 	}
-	role.Source = protocol.FromUser
+	return role, nil
+}
+
+func errNoOwnAgent(id string) error {
+	return protocol.Usage(errors.New(i18n.English("you have added no agent %s", id)))
+}
+
+func (c *caller) addAgent(_ context.Context, file protocol.AgentFile) (protocol.Agent, error) {
+	role, err := parseOwnRole(file)
+	if err != nil {
+		return role.Agent, err
+	}
 	if err := os.MkdirAll(c.folder.Join("agents"), 0o700); err != nil {
 		return role.Agent, err
 	}
@@ -153,7 +169,7 @@ func (c *caller) addAgent(_ context.Context, file protocol.AgentFile) (protocol.
 func (c *caller) removeAgent(_ context.Context, p protocol.AgentID) (protocol.None, error) {
 	path := c.ownAgentFile(strings.ToLower(p.ID))
 	if path == "" {
-		return protocol.None{}, protocol.Usage(errors.New(i18n.English("you have added no agent %s", p.ID)))
+		return protocol.None{}, errNoOwnAgent(p.ID)
 	}
 	return protocol.None{}, os.Remove(path)
 }

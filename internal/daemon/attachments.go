@@ -15,6 +15,7 @@ import (
 	"suna/internal/llm"
 	"suna/internal/protocol"
 	"suna/internal/session"
+	"suna/internal/store"
 	"suna/internal/tool"
 )
 
@@ -22,8 +23,18 @@ func (c *caller) attachmentFolder() attachment.Folder {
 	return attachment.Folder(c.folder.Join("attachments"))
 }
 
+type attachmentStore interface {
+	attachment.Store
+	Size() (files int, bytes int64)
+}
+
 // attachments returns where the caller's files are kept.
-func (c *caller) attachments() attachment.Store { return c.attachmentFolder() }
+func (c *caller) attachments() attachmentStore {
+	if c.tenant != nil {
+		return store.Attachments{Store: c.store}
+	}
+	return c.attachmentFolder()
+}
 
 // takeAttachments stores what a message brings, or refuses the message.
 func (c *caller) takeAttachments(in *protocol.Input) (err error) {

@@ -3,7 +3,6 @@ package daemon
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,12 +10,12 @@ import (
 	"net"
 	"path/filepath"
 	"runtime/debug"
-	"strings"
 	"sync/atomic"
 
 	"github.com/creachadair/jrpc2"
 	"github.com/creachadair/jrpc2/channel"
 
+	"suna/internal/i18n"
 	"suna/internal/protocol"
 )
 
@@ -28,6 +27,7 @@ const (
 // A conn is one client's connection.
 type conn struct {
 	daemon     *Daemon
+	router     Router                 // nil on a personal machine
 	caller     atomic.Pointer[caller] // nil before hello
 	stopping   atomic.Bool
 	trustSpent atomic.Bool
@@ -45,8 +45,7 @@ func (d *Daemon) serve(ctx context.Context, socket net.Conn) {
 	defer d.count(&d.clients)()
 	defer context.AfterFunc(ctx, func() { socket.Close() })()
 	c := &conn{daemon: d}
-	server := jrpc2.NewServer(c, &jrpc2.ServerOptions{Concurrency: maxCalls, DisableBuiltin: true})
-	if err := server.Start(channel.Line(&lineLimit{Reader: socket}, socket)).Wait(); errors.Is(err, errTooLong) {
+	if err := c.serve(channel.Line(&lineLimit{Reader: socket}, socket)); errors.Is(err, errTooLong) {
 		slog.Warn("dropped a client", "error", err)
 	}
 	if c.stopping.Load() {
@@ -54,30 +53,53 @@ func (d *Daemon) serve(ctx context.Context, socket net.Conn) {
 	}
 }
 
+func (c *conn) serve(ch channel.Channel) error {
+	return jrpc2.NewServer(c, &jrpc2.ServerOptions{Concurrency: maxCalls, DisableBuiltin: true}).Start(ch).Wait()
+}
+
 // Assign implements jrpc2.Assigner.
 func (c *conn) Assign(_ context.Context, method string) jrpc2.Handler {
-	serve := routes()[method]
-	if serve == nil {
+	if _, known := routes()[method]; !known {
 		return nil
 	}
-	return func(ctx context.Context, req *jrpc2.Request) (result any, err error) {
-		defer func() {
-			if p := recover(); p != nil {
-				slog.Error("panic", "method", method, "value", p, "stack", string(debug.Stack()))
-				err = fmt.Errorf("a bug in Suna: %v (the daemon's log has the details)", p)
-			}
-			if err != nil {
-				result, err = nil, &jrpc2.Error{Code: jrpc2.Code(protocol.Code(err)), Message: err.Error()}
-			}
-		}()
-		from := c.caller.Load()
-		if from == nil && method != protocol.Hello.Name {
-			return nil, protocol.Usage(errors.New("call hello first"))
-		} else if from == nil {
-			from = &caller{Daemon: c.daemon, conn: c}
+	return func(ctx context.Context, req *jrpc2.Request) (any, error) {
+		result, err := c.dispatch(ctx, method, req.ParamString())
+		if err != nil {
+			return nil, &jrpc2.Error{Code: jrpc2.Code(protocol.Code(err)), Message: err.Error()}
 		}
-		return serve(ctx, from, req.ParamString())
+		return result, nil
 	}
+}
+
+func (c *conn) dispatch(ctx context.Context, method, params string) (any, error) {
+	from := c.caller.Load()
+	if from == nil && method != protocol.Hello.Name {
+		return nil, protocol.Usage(errors.New("call hello first"))
+	} else if from == nil {
+		from = &caller{Daemon: c.daemon, conn: c}
+	}
+	if c.router == nil {
+		return from.call(ctx, method, params)
+	}
+	return c.router(ctx, Call{method, params, from.Dir}, func() (any, error) { return from.call(ctx, method, params) })
+}
+
+// call serves a method.
+func (c *caller) call(ctx context.Context, method, params string) (result any, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			slog.Error("panic", "method", method, "value", p, "stack", string(debug.Stack()))
+			err = fmt.Errorf("a bug in Suna: %v (the daemon's log has the details)", p)
+		}
+	}()
+	serve := routes()[method].personal
+	if c.tenant != nil {
+		serve = routes()[method].tenant
+	}
+	if serve == nil {
+		return nil, protocol.Usage(errors.New(i18n.English("a team server does not offer %s", method)))
+	}
+	return serve(ctx, c, params)
 }
 
 func (c *caller) hello(_ context.Context, p protocol.Caller) (protocol.Daemon, error) {
@@ -89,25 +111,6 @@ func (c *caller) hello(_ context.Context, p protocol.Caller) (protocol.Daemon, e
 	}
 	c.conn.caller.Store(&caller{Daemon: c.Daemon, Caller: p, conn: c.conn})
 	return c.describe(), nil
-}
-
-// A route serves one method.
-type route struct {
-	method string
-	serve  func(ctx context.Context, c *caller, params string) (any, error)
-}
-
-// handle ties a method to the function that serves it, which must agree on types.
-func handle[P, R any](method protocol.Method[P, R], serve func(*caller, context.Context, P) (R, error)) route {
-	return route{method.Name, func(ctx context.Context, c *caller, text string) (any, error) {
-		var params P
-		decoder := json.NewDecoder(strings.NewReader(text))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&params); err != nil && text != "" {
-			return nil, protocol.Usage(fmt.Errorf("bad parameters for %s: %w", method.Name, err))
-		}
-		return serve(c, ctx, params)
-	}}
 }
 
 var errTooLong = fmt.Errorf("a message is longer than %d MB", maxMessage>>20)

@@ -13,7 +13,6 @@ import (
 	"suna/internal/protocol"
 	"suna/internal/session"
 	"suna/internal/store"
-	"suna/internal/trigger"
 	"suna/internal/undo"
 	"suna/internal/version"
 )
@@ -21,14 +20,15 @@ import (
 // idleExit is how long a daemon stays with no client and no work.
 const idleExit = 30 * time.Minute
 
-// A Daemon serves one data folder.
+// A Daemon serves one person: the user of a data folder, or a member of a team server.
 type Daemon struct {
 	folder   config.Folder
 	store    *store.Store
 	hub      *session.Hub
 	mcp      *mcp.Pool
-	undo     *undo.Store
-	triggers *trigger.Engine
+	tenant   *tenancy    // nil on a personal machine
+	undo     *undo.Store // nil on a server
+	triggers scheduler
 	stop     context.CancelFunc
 	// declined has the trust questions that were answered no.
 	declined sync.Map
@@ -37,7 +37,7 @@ type Daemon struct {
 	mu      sync.Mutex
 	clients int
 	work    int
-	idle    *time.Timer
+	idle    *time.Timer // nil on a server
 }
 
 func newDaemon(folder config.Folder, db *store.DB, stop context.CancelFunc) *Daemon {
@@ -55,21 +55,29 @@ func (d *Daemon) count(n *int) (done func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	*n++
-	d.idle.Stop()
+	if d.idle != nil {
+		d.idle.Stop()
+	}
 	return func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if *n--; d.clients+d.work == 0 {
+		if *n--; d.clients+d.work == 0 && d.idle != nil {
 			d.idle.Reset(idleExit)
 		}
 	}
 }
 
 func (d *Daemon) describe() protocol.Daemon {
-	runs := len(d.hub.Live())
+	runs := len(d.live())
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return protocol.Daemon{Version: version.String(), Built: version.Built(), PID: os.Getpid(), Runs: runs, Clients: d.clients}
+	now := protocol.Daemon{Version: version.String(), Runs: runs, Clients: d.clients}
+	if d.tenant == nil {
+		now.Built, now.PID = version.Built(), os.Getpid()
+	} else {
+		now.Account, now.User = d.store.Account, d.store.Member
+	}
+	return now
 }
 
 func (c *caller) status(context.Context, protocol.None) (protocol.Daemon, error) {

@@ -22,7 +22,7 @@ func (c *caller) sessions(_ context.Context, p protocol.ListParams) ([]protocol.
 	}
 	states, err := c.store.Sessions(dir, cmp.Or(max(p.Limit, 0), listed))
 	// The stored state of a session that runs is from the start of its run.
-	for _, live := range c.hub.Live() {
+	for _, live := range c.live() {
 		for i := range states {
 			if states[i].ID == live.ID {
 				states[i] = live

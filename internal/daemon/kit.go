@@ -38,11 +38,11 @@ func (s *setup) kit() (*session.Kit, error) {
 		Site:     site,
 		Model: session.Model{
 			Model:  model,
-			Open:   func() llm.Client { return attachment.WithImages(source.Open(model), s.attachments()) },
+			Open:   func() llm.Client { return attachment.WithImages(s.metered(source.Open(model), model), s.attachments()) },
 			Window: func(ctx context.Context) int { return source.Window(ctx, model) },
 		},
 		Guard:    (&guards{setup: s}).get,
-		Remember: func(rules ...config.Rule) error { return config.Allow(s.configPath(), rules...) },
+		Remember: s.allowAlways,
 		Keys:     append(source.Keys(), s.serverSecrets()...),
 		Features: s.features(),
 		Models: func() []llm.Model {
@@ -66,6 +66,9 @@ func (s *setup) kitWithin(maxCost float64) (*session.Kit, error) {
 
 // features lists all that takes part in a run besides the model and the built-in tools.
 func (s *setup) features() []func(context.Context, *session.Run) (session.Feature, error) {
+	if s.tenant != nil {
+		return s.tenantFeatures()
+	}
 	return []func(context.Context, *session.Run) (session.Feature, error){
 		s.askTrust,
 		s.hookFeature, // before memory, so that a blocked message is not remembered

@@ -56,8 +56,9 @@ func Run(ctx context.Context, folder config.Folder, ready func()) error {
 		slog.Error("cannot close an interrupted run", "error", err)
 	}
 
-	d.triggers = trigger.New(d.store, triggerRunner{d})
-	if err := d.triggers.Start(); err != nil {
+	triggers := trigger.New(d.store, triggerRunner{d})
+	d.triggers = triggers
+	if err := triggers.Start(); err != nil {
 		slog.Error("cannot load the triggers", "error", err)
 	}
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"suna/internal/agent"
 	"suna/internal/hook"
 	"suna/internal/i18n"
 	"suna/internal/plain"
@@ -24,6 +25,8 @@ type project struct {
 	roles   []projectRole
 	servers []projectServer
 	hooks   []hook.Hook
+
+	accountRoles []agent.Role // on a server, where there is nothing else
 
 	mu         sync.Mutex
 	extensions []protocol.Extension // all of the above

@@ -77,7 +77,7 @@ func (c *caller) warmModel(ctx context.Context, p protocol.ModelRef) (protocol.N
 	if err != nil {
 		return protocol.None{}, err
 	}
-	model, err := c.source(cfg).Resolve(p.Ref)
+	model, err := c.resolve(cfg, p.Ref)
 	if err == nil {
 		c.source(cfg).Warm(ctx, model)
 	}

@@ -2,54 +2,58 @@ package daemon
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
 	"sync"
 
 	"suna/internal/protocol"
 )
 
-// routes is the whole protocol.
-var routes = sync.OnceValue(func() map[string]func(context.Context, *caller, string) (any, error) {
-	byMethod := map[string]func(context.Context, *caller, string) (any, error){}
+// routes is the whole protocol. A team server refuses every method that is not
+// marked shared or split.
+var routes = sync.OnceValue(func() map[string]route {
+	byMethod := map[string]route{}
 	for _, r := range []route{
-		handle(protocol.Hello, (*caller).hello),
-		handle(protocol.Status, (*caller).status),
+		split(protocol.Hello, (*caller).hello, (*caller).tenantHello),
+		shared(protocol.Status, (*caller).status),
 		handle(protocol.Stop, (*caller).stopDaemon),
 
-		handle(protocol.Submit, (*caller).submit),
-		handle(protocol.Events, (*caller).events),
-		handle(protocol.Log, (*caller).log),
-		handle(protocol.Respond, (*caller).respond),
-		handle(protocol.Withdraw, (*caller).withdraw),
-		handle(protocol.Cancel, (*caller).cancel),
-		handle(protocol.Configure, (*caller).configure),
-		handle(protocol.Sessions, (*caller).sessions),
-		handle(protocol.Export, (*caller).export),
-		handle(protocol.Delete, (*caller).delete),
-		handle(protocol.Turns, (*caller).turns),
-		handle(protocol.Fork, (*caller).fork),
-		handle(protocol.SetGoal, (*caller).setGoal),
-		handle(protocol.Breakdown, (*caller).breakdown),
-		handle(protocol.Restore, (*caller).restore),
-		handle(protocol.Diff, (*caller).diff),
+		shared(protocol.Submit, (*caller).submit),
+		shared(protocol.Events, (*caller).events),
+		shared(protocol.Log, (*caller).log),
+		shared(protocol.Respond, (*caller).respond),
+		shared(protocol.Withdraw, (*caller).withdraw),
+		shared(protocol.Cancel, (*caller).cancel),
+		shared(protocol.Configure, (*caller).configure),
+		shared(protocol.Sessions, (*caller).sessions),
+		shared(protocol.Export, (*caller).export),
+		shared(protocol.Delete, (*caller).delete),
+		shared(protocol.Turns, (*caller).turns),
+		shared(protocol.Fork, (*caller).fork),
+		shared(protocol.SetGoal, (*caller).setGoal),
+		shared(protocol.Breakdown, (*caller).breakdown),
+		shared(protocol.Restore, (*caller).restore),
+		shared(protocol.Diff, (*caller).diff),
 
-		handle(protocol.Prompts, (*caller).prompts),
+		shared(protocol.Prompts, (*caller).prompts),
 		handle(protocol.Files, (*caller).files),
-		handle(protocol.Search, (*caller).search),
-		handle(protocol.UsageReport, (*caller).usage),
+		shared(protocol.Search, (*caller).search),
+		shared(protocol.UsageReport, (*caller).usage),
 
-		handle(protocol.Memories, (*caller).memories),
-		handle(protocol.Remember, (*caller).remember),
-		handle(protocol.Forget, (*caller).forget),
+		shared(protocol.Memories, (*caller).memories),
+		shared(protocol.Remember, (*caller).remember),
+		shared(protocol.Forget, (*caller).forget),
 
-		handle(protocol.Triggers, (*caller).listTriggers),
-		handle(protocol.AddTrigger, (*caller).addTrigger),
-		handle(protocol.RemoveTrigger, (*caller).removeTrigger),
-		handle(protocol.FireTrigger, (*caller).fireTrigger),
+		shared(protocol.Triggers, (*caller).listTriggers),
+		shared(protocol.AddTrigger, (*caller).addTrigger),
+		shared(protocol.RemoveTrigger, (*caller).removeTrigger),
+		shared(protocol.FireTrigger, (*caller).fireTrigger),
 
-		handle(protocol.Agents, (*caller).agents),
-		handle(protocol.AddAgent, (*caller).addAgent),
-		handle(protocol.RemoveAgent, (*caller).removeAgent),
-		handle(protocol.Extensions, (*caller).extensions),
+		shared(protocol.Agents, (*caller).agents),
+		split(protocol.AddAgent, (*caller).addAgent, (*caller).addAccountAgent),
+		split(protocol.RemoveAgent, (*caller).removeAgent, (*caller).removeAccountAgent),
+		shared(protocol.Extensions, (*caller).extensions),
 		handle(protocol.SetTrust, (*caller).setTrust),
 
 		handle(protocol.Preview, (*caller).overview),
@@ -57,12 +61,17 @@ var routes = sync.OnceValue(func() map[string]func(context.Context, *caller, str
 		handle(protocol.SetConfig, (*caller).setConfig),
 		handle(protocol.Doctor, (*caller).doctor),
 		handle(protocol.Models, withModels(listModels)),
-		handle(protocol.WarmModel, (*caller).warmModel),
+		shared(protocol.WarmModel, (*caller).warmModel),
+		shared(protocol.Preview, (*caller).overview),
+		shared(protocol.GuardCheck, (*caller).guardCheck),
+		split(protocol.SetConfig, (*caller).setConfig, (*caller).setPreference),
+		split(protocol.Doctor, (*caller).doctor, (*caller).tenantDoctor),
+		split(protocol.Models, withModels(listModels), (*caller).listOffered),
 		handle(protocol.Presets, withModels(listPresets)),
 		handle(protocol.ServerModels, withModels(serverModels)),
 		handle(protocol.VerifyModel, withModels(verifyModel)),
 		handle(protocol.AddModel, withModels(addModel)),
-		handle(protocol.DefaultModel, withModels(defaultModel)),
+		split(protocol.DefaultModel, withModels(defaultModel), (*caller).preferOffered),
 		handle(protocol.RemoveModel, withModels(removeModel)),
 
 		handle(protocol.MCPServers, (*caller).mcpServers),
@@ -74,7 +83,48 @@ var routes = sync.OnceValue(func() map[string]func(context.Context, *caller, str
 		handle(protocol.MCPWatch, (*caller).watchDesk),
 		handle(protocol.MCPAnswer, (*caller).answerDesk),
 	} {
-		byMethod[r.method] = r.serve
+		byMethod[r.method] = r
 	}
 	return byMethod
 })
+
+// Methods lists the protocol's methods, each with whether a team server offers it.
+func Methods() map[string]bool {
+	offered := map[string]bool{}
+	for method, r := range routes() {
+		offered[method] = r.tenant != nil
+	}
+	return offered
+}
+
+// A route serves one method, on a personal machine and maybe on a team server.
+type route struct {
+	method           string
+	personal, tenant func(ctx context.Context, c *caller, params string) (any, error)
+}
+
+// handle ties a method to the function that serves it on a personal machine,
+// which must agree on types.
+func handle[P, R any](method protocol.Method[P, R], serve func(*caller, context.Context, P) (R, error)) route {
+	return route{method: method.Name, personal: func(ctx context.Context, c *caller, text string) (any, error) {
+		var params P
+		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&params); err != nil && text != "" {
+			return nil, protocol.Usage(fmt.Errorf("bad parameters for %s: %w", method.Name, err))
+		}
+		return serve(c, ctx, params)
+	}}
+}
+
+// shared is handle for a function that is safe for tenants too: it keeps to the
+// caller's store and sandbox, off the host's files, programs and network. It must
+// do nothing before it has opened its session, or that may be done on two nodes.
+func shared[P, R any](method protocol.Method[P, R], serve func(*caller, context.Context, P) (R, error)) route {
+	return split(method, serve, serve)
+}
+
+// split is handle with another function for tenants.
+func split[P, R any](method protocol.Method[P, R], personal, tenant func(*caller, context.Context, P) (R, error)) route {
+	return route{method.Name, handle(method, personal).personal, handle(method, tenant).personal}
+}

@@ -96,10 +96,7 @@ func (c *caller) withdraw(_ context.Context, p protocol.WithdrawParams) (protoco
 }
 
 func (c *caller) cancel(_ context.Context, p protocol.SessionID) (protocol.None, error) {
-	return with(c, p.Session, func(s *session.Session) (protocol.None, error) {
-		s.Cancel()
-		return protocol.None{}, nil
-	})
+	return with(c, p.Session, func(s *session.Session) (protocol.None, error) { return protocol.None{}, s.Cancel() })
 }
 
 func (c *caller) export(_ context.Context, p protocol.ExportParams) (protocol.Document, error) {
@@ -108,8 +105,8 @@ func (c *caller) export(_ context.Context, p protocol.ExportParams) (protocol.Do
 
 func (c *caller) delete(_ context.Context, p protocol.SessionID) (protocol.SessionID, error) {
 	return with(c, p.Session, func(s *session.Session) (protocol.SessionID, error) {
-		if err := s.Delete(); err != nil {
-			return protocol.SessionID{}, err
+		if err := s.Delete(); err != nil || c.undo == nil {
+			return protocol.SessionID{Session: s.ID()}, err
 		}
 		return protocol.SessionID{Session: s.ID()}, c.undo.Forget(s.ID())
 	})

@@ -36,6 +36,9 @@ func (c *caller) configPath() string { return cmp.Or(c.Config, c.folder.Config()
 
 // loadConfig reads the file on every request, so hand edits need no restart.
 func (c *caller) loadConfig() (*config.Config, error) {
+	if c.tenant != nil {
+		return c.tenantConfig()
+	}
 	cfg, err := config.Load(c.configPath())
 	if err != nil {
 		return nil, err
@@ -44,6 +47,9 @@ func (c *caller) loadConfig() (*config.Config, error) {
 }
 
 func (c *caller) source(cfg *config.Config) provider.Source {
+	if c.tenant != nil {
+		return c.tenant.source(cfg)
+	}
 	return provider.Source{Config: cfg, Folder: c.folder, Env: c.Env}
 }
 
@@ -64,7 +70,12 @@ func (c *caller) setUp(state protocol.State, changes protocol.Settings) (*setup,
 	}
 	newRole := state.Seq == 0 || changes.Agent != "" && changes.Agent != s.settings.Agent
 	s.settings = s.settings.With(changes)
-	if err := s.loadProject(); err != nil {
+	if s.tenant != nil {
+		err = s.confine(changes)
+	} else {
+		err = s.loadProject()
+	}
+	if err != nil {
 		return nil, err
 	}
 	if s.role, err = s.findRole(s.settings.Agent); err != nil {
@@ -85,15 +96,15 @@ func (c *caller) projectSetUp(settings protocol.Settings) (*setup, error) {
 // chooseModel keeps the session's model unless another is asked for, or this
 // caller cannot reach it: one given by environment variables was another client's.
 func (s *setup) chooseModel(asked string, live bool) error {
-	source, had := s.source(s.config), s.settings.Model
-	model, err := source.Resolve(cmp.Or(asked, had))
+	had := s.settings.Model
+	model, err := s.resolve(s.config, cmp.Or(asked, had))
 	switch {
 	case err != nil && asked != "":
 		return protocol.Usage(err)
 	case err != nil && live:
 		return nil // the run has its model, and this caller only adds to its queue
 	case err != nil && had != "":
-		if fallback, fallbackErr := source.Resolve(""); fallbackErr == nil {
+		if fallback, fallbackErr := s.resolve(s.config, ""); fallbackErr == nil {
 			model, err = fallback, nil
 			s.warnings = append(s.warnings, i18n.English("%s is not available here, so the session goes on with %s", had, model.Ref()))
 		}
@@ -154,6 +165,9 @@ func (c *caller) check(changes protocol.Settings) (protocol.Settings, error) {
 
 // directory resolves a path that the caller typed, which must name a folder.
 func (c *caller) directory(path string) (string, error) {
+	if c.tenant != nil {
+		return path, nil // it is not this machine's
+	}
 	if path = c.Env.ExpandHome(path); !filepath.IsAbs(path) {
 		path = filepath.Join(c.Dir, path)
 	}
@@ -168,7 +182,7 @@ func (c *caller) overview(_ context.Context, changes protocol.Settings) (protoco
 	if err != nil {
 		return protocol.Overview{}, err
 	}
-	overview := protocol.Overview{Settings: s.settings, Confinement: s.confinement(), Memory: s.config.Memory.Enabled, Live: c.hub.Live(), Warnings: s.warnings}
+	overview := protocol.Overview{Settings: s.settings, Confinement: s.confinement(), Memory: s.config.Memory.Enabled, Live: c.live(), Warnings: s.warnings}
 	if s.noModel != nil && protocol.Code(s.noModel) != protocol.CodeNoModel {
 		overview.Warnings = append(overview.Warnings, s.noModel.Error())
 	}
@@ -177,7 +191,7 @@ func (c *caller) overview(_ context.Context, changes protocol.Settings) (protoco
 		return overview, err
 	}
 	overview.Attachments.ModelSees = s.model.Images
-	overview.Attachments.Files, overview.Attachments.Bytes = c.attachmentFolder().Size()
+	overview.Attachments.Files, overview.Attachments.Bytes = c.attachments().Size()
 	overview.Memories = len(memories)
 	overview.Today, err = c.store.UsageSince(midnight())
 	return overview, err

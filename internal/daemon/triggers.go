@@ -17,6 +17,14 @@ import (
 	"suna/internal/trigger"
 )
 
+// A scheduler fires the triggers that it is given.
+type scheduler interface {
+	Add(protocol.Trigger) error
+	Remove(id string) error
+	Fire(id string) (session string, err error)
+	Close()
+}
+
 // changesNamed bounds the files that a run is told of.
 const changesNamed = 200
 
@@ -38,6 +46,9 @@ func (c *caller) newTrigger(spec protocol.TriggerSpec) (protocol.Trigger, error)
 	if (spec.Cron == "") == (spec.Watch == "") || strings.TrimSpace(spec.Prompt) == "" || spec.MaxCost < 0 {
 		return t, errors.New(i18n.English("a trigger needs a prompt, and either a schedule or a glob to watch"))
 	}
+	if spec.Watch != "" && c.tenant != nil {
+		return t, errNoWatches()
+	}
 	s, err := c.setUp(protocol.State{}, spec.Settings)
 	if err != nil {
 		return t, err
@@ -49,7 +60,9 @@ func (c *caller) newTrigger(spec protocol.TriggerSpec) (protocol.Trigger, error)
 		t.Settings.Workspace = new("") // rather than whatever is configured by then
 	}
 	alone := s.source(s.config)
-	alone.Env = t.Caller.Env
+	if c.tenant == nil {
+		alone.Env = t.Caller.Env
+	}
 	if model, err := alone.Resolve(s.model.Ref()); err != nil || model.BaseURL != s.model.BaseURL || model.APIKey == "" && s.model.APIKey != "" {
 		return t, errors.New(i18n.English("a trigger runs without your environment, so %s and its key must be saved first: see `suna provider add`", s.model.Ref()))
 	}

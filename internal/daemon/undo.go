@@ -98,6 +98,9 @@ func (c *caller) restore(_ context.Context, p protocol.RestoreParams) (protocol.
 		request := p.Request
 		request.DryRun = p.DryRun || p.KeepFiles
 		err := s.WhileIdle(func() (err error) {
+			if c.undo == nil {
+				return nil
+			}
 			if result.Outcome, err = c.undo.Restore(s.ID(), request); p.KeepFiles {
 				return nil // the files were looked at only to name them to the model
 			}

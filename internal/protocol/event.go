@@ -19,6 +19,7 @@ type Event struct {
 
 	// The Type says which of these is set.
 	Settings   *Settings   `json:"settings,omitempty"`
+	Limits     *Limits     `json:"limits,omitempty"`
 	Prefix     *Prefix     `json:"prefix,omitempty"`
 	Input      *Input      `json:"input,omitempty"`
 	Reply      *Reply      `json:"reply,omitempty"`
@@ -45,7 +46,7 @@ type Type string
 const (
 	SettingsChanged Type = "settings"    // Settings
 	PrefixFrozen    Type = "prefix"      // Prefix
-	RunStarted      Type = "run_start"   // Input, if any; it is queued until its user entry
+	RunStarted      Type = "run_start"   // Input, if any, queued until its user entry; Limits if the model is to answer
 	Queued          Type = "queued"      // Input, sent during a run
 	Withdrawn       Type = "withdrawn"   // Ref of the queued entry
 	UserMessage     Type = "user"        // Input as the model gets it; Ref of the entry that queued it
@@ -60,6 +61,7 @@ const (
 	GoalChanged     Type = "goal"        // Goal
 	Delegated       Type = "subtask"     // Subtask, started by the call CallID
 	Notice          Type = "notice"      // Text for the user, and maybe a Note for the next message
+	TakenOver       Type = "takeover"    // another node carries on the run, less any open question or reply in progress
 	RunEnded        Type = "run_end"     // End
 )
 

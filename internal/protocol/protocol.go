@@ -51,6 +51,9 @@ type Daemon struct {
 	PID     int   `json:"pid"`
 	Runs    int   `json:"runs"`
 	Clients int   `json:"clients"`
+	// A team server says who the caller is, counts only theirs, and has no Built or PID.
+	Account string `json:"account,omitempty"`
+	User    string `json:"user,omitempty"`
 }
 
 // StopParams are the parameters of Stop.

@@ -47,6 +47,8 @@ func (s *State) Apply(e Event) {
 		if len(s.Questions) == 0 {
 			s.Status = Running
 		}
+	case TakenOver:
+		s.Status, s.Questions = Running, nil
 	case Compacted:
 		s.Context.Used = e.Compaction.To
 	case Rewound:

@@ -84,7 +84,7 @@ func (e *earlyRead) admit(ctx context.Context, g *gate) bool {
 
 // take returns the work done for the nth call, if all up to it came as announced.
 func (h *headStart) take(calls []llm.Call, n int) *earlyRead {
-	if n >= len(h.reads) || !slices.EqualFunc(calls[:n+1], h.reads[:n+1], func(call llm.Call, read *earlyRead) bool {
+	if h == nil || n >= len(h.reads) || !slices.EqualFunc(calls[:n+1], h.reads[:n+1], func(call llm.Call, read *earlyRead) bool {
 		return call.Name == read.request.Name && call.Arguments == read.request.Arguments
 	}) {
 		return nil

@@ -59,7 +59,11 @@ func (s *Session) admit(p protocol.SubmitParams, kit *Kit, parent *Parent) (*Run
 		s.run.queuedWith = p.Limits
 		return nil, submitted, s.appendLocked(append(entries, protocol.Event{Type: protocol.Queued, Input: input})...)
 	}
-	if err := s.appendLocked(append(entries, protocol.Event{Type: protocol.RunStarted, Input: input})...); err != nil {
+	start := protocol.Event{Type: protocol.RunStarted, Input: input}
+	if p.Shell == "" && !p.Compact {
+		start.Limits = &p.Limits
+	}
+	if err := s.appendLocked(append(entries, start)...); err != nil {
 		return nil, submitted, err
 	}
 	s.run = newRun(s, p, kit, parent)
@@ -128,7 +132,7 @@ func (s *Session) queuedLocked(seq int64) int {
 }
 
 // Cancel interrupts the run, if there is one, and waits until its end is logged.
-func (s *Session) Cancel() {
+func (s *Session) Cancel() error {
 	s.mu.Lock()
 	r := s.run
 	s.mu.Unlock()
@@ -137,6 +141,9 @@ func (s *Session) Cancel() {
 		r.cancel()
 		<-r.ended
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.gone
 }
 
 // Wait returns once the run that is going on, if any, has ended.

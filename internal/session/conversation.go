@@ -23,6 +23,8 @@ type conversation struct {
 	replies int
 	ahead   *headStart // on the latest reply
 	warm    sync.Once
+	// inherited is the reply at which another node left the run.
+	inherited *llm.Reply
 	// window, unless 0, replaces a context window that proved too hopeful.
 	window int
 	// compactionFailed saves the cost of failing again at every step.
@@ -31,11 +33,23 @@ type conversation struct {
 
 func newConversation(r *Run) *conversation {
 	go r.Window()
-	return &conversation{Run: r, client: r.Kit.Model.Open()}
+	c := recall(r.Session, func(h *history) *conversation {
+		return &conversation{Run: r, replies: h.replies, inherited: h.unfinished()}
+	})
+	c.client = r.Kit.Model.Open()
+	return c
 }
 
 // Reply implements agent.Host.
 func (c *conversation) Reply(ctx context.Context) (llm.Reply, error) {
+	if reply := c.inherited; reply != nil {
+		c.inherited = nil
+		return *reply, nil
+	}
+	if c.Parent == nil && c.Session.hub.draining() {
+		c.Session.leave()
+		return llm.Reply{}, ErrMoved
+	}
 	if err := c.checkLimits(); err != nil {
 		return llm.Reply{}, err
 	}

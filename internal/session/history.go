@@ -21,10 +21,16 @@ type history struct {
 	grants   []config.Rule
 	reached  []tool.Effect                 // connections that were let through
 	judged   map[string]*protocol.ToolCall // open calls, which may have started
+	declared map[string]bool               // those that were judged again while they ran
 	untold   []protocol.Note               // of the notices since the last message
 	subtasks map[string]string             // the session of each named sub-agent
 
 	// Of the latest run.
+	turn     int64
+	limits   *protocol.Limits // nil if it is no talk with the model
+	replies  int
+	last     *llm.Reply      // unless a message has followed it
+	stalls   int             // takeovers since it last got further
 	end      protocol.RunEnd // what it would end with now
 	cutOff   bool            // its last reply goes on in the next one
 	distinct map[uint64]bool // a hash of each different call that it made
@@ -41,7 +47,7 @@ func (s *Session) historyLocked() (*history, error) {
 				return nil, err
 			}
 		}
-		s.history = &history{seen: map[string]string{}, judged: map[string]*protocol.ToolCall{}, subtasks: map[string]string{}}
+		s.history = &history{seen: map[string]string{}, judged: map[string]*protocol.ToolCall{}, declared: map[string]bool{}, subtasks: map[string]string{}}
 		for _, e := range protocol.Unrewound(entries) {
 			s.history.apply(e)
 		}
@@ -63,18 +69,25 @@ func (h *history) apply(e protocol.Event) {
 	case protocol.RunStarted:
 		h.end, h.cutOff, h.changes = protocol.RunEnd{Status: protocol.Done, Cost: new(0.0)}, false, nil
 		h.distinct = map[uint64]bool{}
+		h.turn, h.limits, h.replies, h.last, h.stalls = e.Seq, e.Limits, 0, nil, 0
+	case protocol.TakenOver:
+		h.stalls++
+		clear(h.judged) // what is still open has not begun
+	case protocol.Asked:
+		h.stalls = 0
 	case protocol.Notice:
 		if e.Note != nil {
 			h.untold = append(h.untold, *e.Note)
 		}
 	case protocol.UserMessage:
-		if e.Ref != 0 {
+		if h.last = nil; e.Ref != 0 {
 			h.untold = nil // only a message that was queued carries them
 		}
 		if !e.Input.Auto {
 			h.lastTask = &protocol.Input{Text: e.Input.Text, Attachments: e.Input.Attachments, Piped: e.Input.Piped}
 		}
 	case protocol.ModelReplied:
+		h.replies, h.last, h.stalls = h.replies+1, &e.Reply.Reply, 0
 		if !h.cutOff {
 			h.end.Text = ""
 		}
@@ -86,6 +99,9 @@ func (h *history) apply(e protocol.Event) {
 		}
 		h.cutOff = e.Reply.Stop == llm.CutOff && len(e.Reply.Calls) == 0
 	case protocol.ToolCalled:
+		if h.judged[e.Call.ID] != nil {
+			h.declared[e.Call.ID] = true
+		}
 		h.judged[e.Call.ID] = e.Call
 	case protocol.ToolFinished:
 		h.applyResult(e.Result)
@@ -103,6 +119,7 @@ func (h *history) applyResult(result *protocol.ToolResult) {
 	}
 	call := h.judged[result.ID]
 	delete(h.judged, result.ID)
+	delete(h.declared, result.ID)
 	if call == nil || result.Refused {
 		return
 	}

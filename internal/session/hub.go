@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"suna/internal/i18n"
 	"suna/internal/protocol"
 )
 
@@ -26,6 +25,9 @@ const jobLinger = time.Hour
 type Hub struct {
 	store Store
 	busy  func() (done func())
+
+	sharing *Sharing      // nil unless other hubs use the store
+	leaving chan struct{} // closed when a shared hub starts to drain
 
 	ctx  context.Context // ends when the hub closes
 	stop context.CancelFunc
@@ -98,18 +100,23 @@ func (h *Hub) Open(id string) (*Session, error) {
 	if s := h.heldLocked(id); s != nil {
 		return s, nil
 	}
-	state, err := h.store.State(id)
-	if err != nil {
+	if err := h.claim(id); err != nil {
 		return nil, err
 	}
+	state, err := h.store.State(id)
 	s := &Session{id: id, hub: h, state: state}
-	// A session that runs is open, so this one's writer must have died.
-	if state.Status.Live() {
-		if err := s.endLocked(protocol.Interrupted, i18n.English("the daemon stopped during this run")); err != nil {
-			return nil, err
-		}
+	var run *Run
+	// A session that runs is open, so this one's writer must have gone.
+	if err == nil && state.Status.Live() {
+		run, err = s.adopt()
 	}
-	h.open[id] = &lease{session: s, holders: 1}
+	if err != nil {
+		h.free(id)
+		return nil, err
+	}
+	if h.open[id] = (&lease{session: s, holders: 1}); run != nil {
+		s.goLocked(run.carryOut)
+	}
 	return s, nil
 }
 
@@ -137,6 +144,7 @@ func (h *Hub) expire(l *lease) {
 	}
 	if unused {
 		delete(h.open, s.id)
+		h.free(s.id)
 	}
 	h.mu.Unlock()
 	if unused {
@@ -149,6 +157,7 @@ func (h *Hub) forget(s *Session) {
 	h.mu.Lock()
 	if l := h.open[s.id]; l != nil && l.session == s {
 		delete(h.open, s.id)
+		h.free(s.id)
 	}
 	h.mu.Unlock()
 	s.clearBench()
@@ -157,9 +166,13 @@ func (h *Hub) forget(s *Session) {
 // Go runs background work on a session, which stays open until it returns. Its
 // context ends when the daemon stops.
 func (s *Session) Go(work func(ctx context.Context)) {
+	s.hub.mu.Lock()
+	defer s.hub.mu.Unlock()
+	s.goLocked(work)
+}
+
+func (s *Session) goLocked(work func(ctx context.Context)) {
 	h := s.hub
-	h.mu.Lock()
-	defer h.mu.Unlock()
 	if l := h.open[s.id]; l != nil && l.session == s {
 		h.heldLocked(s.id)
 	}

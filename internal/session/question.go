@@ -32,6 +32,9 @@ func (r *Run) Question(ctx context.Context, q protocol.Question) (protocol.Answe
 	select {
 	case answer := <-answered:
 		return answer, nil
+	case <-r.Session.hub.leaving:
+		root.Session.leave()
+		return protocol.Answer{}, ErrMoved
 	case <-ctx.Done():
 		// This fails only if an answer came first or the log is failing anyway.
 		_ = root.Session.Answer(protocol.Answer{Question: q.ID, Choice: protocol.Refuse})

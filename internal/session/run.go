@@ -14,6 +14,7 @@ import (
 	"suna/internal/agent"
 	"suna/internal/guard"
 	"suna/internal/i18n"
+	"suna/internal/llm"
 	"suna/internal/protocol"
 	"suna/internal/sandbox"
 	"suna/internal/tool"
@@ -221,7 +222,7 @@ func (r *Run) finish(end protocol.RunEnd) {
 	if err == nil && finished && r.successor != nil {
 		kit := r.successor.kit
 		entries, _ := s.settingsEntryLocked(kit.Settings.With(protocol.Settings{Guard: s.state.Settings.Guard})) // no run stands in the way
-		if err = s.appendLocked(append(entries, protocol.Event{Type: protocol.RunStarted, Input: r.successor.input})...); err == nil {
+		if err = s.appendLocked(append(entries, protocol.Event{Type: protocol.RunStarted, Input: r.successor.input, Limits: new(r.successor.limits)})...); err == nil {
 			next = newRun(s, protocol.SubmitParams{Limits: r.successor.limits}, kit, r.Parent)
 			s.run, r.next = next, next
 		}
@@ -244,19 +245,27 @@ func (s *Session) endLocked(status protocol.RunStatus, message string) error {
 	if err != nil {
 		return err
 	}
-	var entries []protocol.Event
-	for _, call := range h.Open() {
-		text := "Not run: the run was interrupted first."
-		if judged := h.judged[call.ID]; judged != nil && !s.awaitsApprovalLocked(call.ID) {
-			text = "Interrupted: this call may have run in part or in full. Check before repeating it."
-		}
-		entries = append(entries, failedResult(call, text))
-	}
 	end := h.end
 	end.Status, end.Error = status, message
-	return s.appendLocked(append(entries, protocol.Event{Type: protocol.RunEnded, End: &end})...)
+	return s.appendLocked(append(s.closeCallsLocked(), protocol.Event{Type: protocol.RunEnded, End: &end})...)
 }
 
-func (s *Session) awaitsApprovalLocked(callID string) bool {
-	return slices.ContainsFunc(s.state.Questions, func(q protocol.Question) bool { return q.Call != nil && q.Call.ID == callID })
+func (s *Session) closeCallsLocked() (results []protocol.Event) {
+	for _, call := range s.history.Open() {
+		text := "Not run: the run was interrupted first."
+		if s.mayHaveRunLocked(call) {
+			text = "Interrupted: this call may have run in part or in full. Check before repeating it."
+		}
+		results = append(results, failedResult(call, text))
+	}
+	return results
+}
+
+// mayHaveRunLocked reports whether an open call may have had an effect.
+func (s *Session) mayHaveRunLocked(call llm.Call) bool {
+	if s.history.judged[call.ID] == nil || call.Name == "askuser" {
+		return false
+	}
+	return s.history.declared[call.ID] ||
+		!slices.ContainsFunc(s.state.Questions, func(q protocol.Question) bool { return q.Call != nil && q.Call.ID == call.ID })
 }

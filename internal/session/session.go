@@ -6,6 +6,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -81,7 +82,10 @@ func (s *Session) appendLocked(entries ...protocol.Event) error {
 		}
 		state.Apply(*e)
 	}
-	if err := s.hub.store.Append(state, entries); err != nil {
+	if err := s.hub.store.Append(state, entries); errors.Is(err, ErrMoved) {
+		s.abandonLocked(err)
+		return err
+	} else if err != nil {
 		return fmt.Errorf("cannot save the session: %w", err)
 	}
 	s.state = state
@@ -184,6 +188,8 @@ func (s *Session) show(e protocol.Event) {
 // abandonLocked fails every later use, so that the next client to come gets a
 // session that is loaded afresh from the store.
 func (s *Session) abandonLocked(why error) {
-	s.gone = why
+	if s.gone = why; s.run != nil {
+		s.run.cancel()
+	}
 	s.feed.wake()
 }

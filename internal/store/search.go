@@ -3,6 +3,7 @@ package store
 import (
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"suna/internal/plain"
@@ -99,9 +100,7 @@ func snippet(passage, lower, word string) string {
 	return "…" + plain.Short(string([]rune(passage)[start:]), 100)
 }
 
-// trigramCandidates is SQLite's query for the session and text of the passages
-// that may have all the words, newest first.
-func trigramCandidates(s *Store, words []string) (statement, error) {
+func (*sqlite) candidates(s *Store, words []string) (statement, error) {
 	quote := func(term string) string { return `"` + strings.ReplaceAll(term, `"`, `""`) + `"` }
 	var conditions []string
 	for _, word := range words {
@@ -125,4 +124,20 @@ func trigramCandidates(s *Store, words []string) (statement, error) {
 	}
 	return stmt(`SELECT p.session, p.text FROM trigrams JOIN passages p ON p.id = trigrams.rowid
 		WHERE trigrams MATCH $3 AND p.account = $1 AND p.member = $2 ORDER BY trigrams.rowid DESC`, s.Account, s.Member, strings.Join(conditions, " AND ")), nil
+}
+
+// candidates narrows by what has one case or is ASCII, since how PostgreSQL folds
+// other letters depends on the locale of the database.
+func (*Postgres) candidates(s *Store, words []string) (statement, error) {
+	patterns := make([]string, len(words))
+	for i, word := range words {
+		patterns[i] = "%" + strings.Map(func(r rune) rune {
+			if r == '\\' || r >= utf8.RuneSelf && unicode.SimpleFold(r) != r {
+				return '%'
+			}
+			return r
+		}, word) + "%"
+	}
+	return stmt(`SELECT session, text FROM passages WHERE account = $1 AND member = $2 AND lower(text COLLATE "C") LIKE ALL ($3) ORDER BY id DESC`,
+		s.Account, s.Member, patterns), nil
 }

@@ -15,12 +15,21 @@ import (
 
 // Append commits entries, all or none. State is what the log then adds up to.
 func (s *Store) Append(state protocol.State, entries []protocol.Event) error {
-	var statements []statement
+	statements, err := s.appending(state, entries)
+	if err != nil {
+		return err
+	}
+	return s.write(statements...)
+}
+
+func startsRun(e protocol.Event) bool { return e.Type == protocol.RunStarted }
+
+func (s *Store) appending(state protocol.State, entries []protocol.Event) (statements []statement, err error) {
 	// Within a run the saved state may lag, since State catches it up.
-	if !state.Status.Live() || slices.ContainsFunc(entries, func(e protocol.Event) bool { return e.Type == protocol.RunStarted }) {
+	if !state.Status.Live() || slices.ContainsFunc(entries, startsRun) {
 		body, err := json.Marshal(state)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		// A cost that is logged after a run does not make its session the latest.
 		used := entries[0].Type != protocol.Spent
@@ -33,7 +42,7 @@ func (s *Store) Append(state protocol.State, entries []protocol.Event) error {
 	for _, e := range entries {
 		body, err := json.Marshal(e)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		statements = append(statements, stmt(`INSERT INTO entries (session, seq, account, body) VALUES ($1, $2, $3, $4)`,
 			state.ID, e.Seq, s.Account, string(body)))
@@ -42,7 +51,7 @@ func (s *Store) Append(state protocol.State, entries []protocol.Event) error {
 			statements = append(statements, s.spending(state.ID, e.Time, spend))
 		}
 	}
-	return s.write(statements...)
+	return statements, nil
 }
 
 // State returns the state of a session, given its whole ID.

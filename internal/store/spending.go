@@ -33,7 +33,7 @@ const sessionsListed = 10
 // SpendingSince reports what was spent from a time on, by the days of its zone.
 func (s *Store) SpendingSince(since time.Time) (protocol.Spending, error) {
 	// Every zone's days begin on a quarter of an hour.
-	quarters, err := s.tally("time / 900 * 900", since)
+	quarters, err := s.tally("CAST(time / 900 * 900 AS TEXT)", since)
 	report := protocol.Spending{Days: []protocol.Tally{}}
 	for day := since; day.Before(time.Now()); day = day.AddDate(0, 0, 1) {
 		report.Days = append(report.Days, protocol.Tally{Name: day.Format(time.DateOnly)})

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,13 +10,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
 )
-
-//go:embed migrations
-var migrations embed.FS
 
 // applicationID marks a SQLite file as ours. It spells "Suna".
 const applicationID = 0x53756e61
@@ -42,7 +39,64 @@ func OpenSQLite(path string) (*DB, error) {
 		conn.Close()
 		return nil, fmt.Errorf("cannot use %s: %w", path, err)
 	}
-	return &DB{sql: conn, candidates: trigramCandidates, sync: func() error { return syncFile(path + "-wal") }}, nil
+	return &DB{&sqlite{DB: conn, path: path}}, nil
+}
+
+// sqlite is the dialect of a personal machine.
+type sqlite struct {
+	*sql.DB
+	path       string
+	statements sync.Map // *sql.Stmt by query
+}
+
+// prepare parses each query once, which is much of the cost of a small write.
+func (db *sqlite) prepare(query string) (*sql.Stmt, error) {
+	if prepared, ok := db.statements.Load(query); ok {
+		return prepared.(*sql.Stmt), nil
+	}
+	prepared, err := db.Prepare(query)
+	if err == nil {
+		db.statements.Store(query, prepared)
+	}
+	return prepared, err
+}
+
+func (db *sqlite) write(_ Owner, statements []statement) error {
+	prepared := make([]*sql.Stmt, len(statements))
+	for i, st := range statements {
+		var err error
+		if prepared[i], err = db.prepare(st.query); err != nil {
+			return err
+		}
+	}
+	if len(statements) == 1 {
+		_, err := prepared[0].Exec(statements[0].args...)
+		return err
+	}
+	tx, err := db.Begin()
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // does nothing after Commit
+	for i, st := range statements {
+		if _, err := tx.Stmt(prepared[i]).Exec(st.args...); err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
+}
+
+func (db *sqlite) query(_ Owner, st statement, scan func(rows) error) error {
+	prepared, err := db.prepare(st.query)
+	if err != nil {
+		return err
+	}
+	found, err := prepared.Query(st.args...)
+	if err != nil {
+		return err
+	}
+	defer found.Close()
+	return scan(found)
 }
 
 func upgrade(conn *sql.DB) error {
@@ -79,10 +133,10 @@ func upgrade(conn *sql.DB) error {
 	return err
 }
 
-// syncFile flushes the write-ahead log without holding up writers, as a
+// sync flushes the write-ahead log without holding up writers, as a
 // checkpoint would. SQLite keeps no lock on that file for a close to release.
-func syncFile(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+func (db *sqlite) sync() error {
+	file, err := os.OpenFile(db.path+"-wal", os.O_WRONLY, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

@@ -3,21 +3,32 @@
 package store
 
 import (
-	"database/sql"
+	"embed"
 	"errors"
-	"sync"
 )
 
+//go:embed migrations
+var migrations embed.FS
+
 // A DB is an open database.
-type DB struct {
-	sql        *sql.DB
-	sync       func() error
-	candidates func(s *Store, words []string) (statement, error)
-	statements sync.Map // *sql.Stmt by query
+type DB struct{ dialect }
+
+// A dialect is all that differs between SQLite and PostgreSQL. The queries do not.
+type dialect interface {
+	write(Owner, []statement) error
+	query(o Owner, st statement, scan func(rows) error) error
+	// candidates is a query for the session and text of the passages that may
+	// have all the words, newest first.
+	candidates(s *Store, words []string) (statement, error)
+	sync() error
+	Close() error
 }
 
-// Close closes the database.
-func (db *DB) Close() error { return db.sql.Close() }
+type rows interface {
+	Next() bool
+	Scan(fields ...any) error
+	Err() error
+}
 
 // An Owner is a member of an account.
 type Owner struct{ Account, Member string }
@@ -45,63 +56,21 @@ type statement struct {
 
 func stmt(query string, args ...any) statement { return statement{query, args} }
 
-// prepare parses each query once, which is much of the cost of a small write.
-func (db *DB) prepare(query string) (*sql.Stmt, error) {
-	if prepared, ok := db.statements.Load(query); ok {
-		return prepared.(*sql.Stmt), nil
-	}
-	prepared, err := db.sql.Prepare(query)
-	if err == nil {
-		db.statements.Store(query, prepared)
-	}
-	return prepared, err
-}
-
 // write runs the statements, all or none.
-func (s *Store) write(statements ...statement) error {
-	prepared := make([]*sql.Stmt, len(statements))
-	for i, st := range statements {
-		var err error
-		if prepared[i], err = s.db.prepare(st.query); err != nil {
-			return err
-		}
-	}
-	if len(statements) == 1 {
-		_, err := prepared[0].Exec(statements[0].args...)
-		return err
-	}
-	tx, err := s.db.sql.Begin()
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // does nothing after Commit
-	for i, st := range statements {
-		if _, err := tx.Stmt(prepared[i]).Exec(st.args...); err != nil {
-			return err
-		}
-	}
-	return tx.Commit()
-}
+func (s *Store) write(statements ...statement) error { return s.db.write(s.Owner, statements) }
 
 // each scans the rows of a query into the fields of a T, and yields them until
 // yield returns false. The connection is busy meanwhile, so yield must not query.
 func each[T any](s *Store, st statement, fields func(*T) []any, yield func(T) bool) error {
-	prepared, err := s.db.prepare(st.query)
-	if err != nil {
-		return err
-	}
-	rows, err := prepared.Query(st.args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var row T
-		if err := rows.Scan(fields(&row)...); err != nil || !yield(row) {
-			return err
+	return s.db.query(s.Owner, st, func(rows rows) error {
+		for rows.Next() {
+			var row T
+			if err := rows.Scan(fields(&row)...); err != nil || !yield(row) {
+				return err
+			}
 		}
-	}
-	return rows.Err()
+		return rows.Err()
+	})
 }
 
 // read returns all the rows of a query.

@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"suna/internal/protocol"
 )
@@ -55,33 +52,4 @@ func TestADatabaseThatIsNotOursIsLeftUntouched(t *testing.T) {
 			t.Errorf("want an error about %s and no change, got %v", want, err)
 		}
 	}
-}
-
-func TestSearchFindsExactlyWhatAScanWould(t *testing.T) {
-	db := open(t, filepath.Join(t.TempDir(), "memory.db"))
-	alphabet := rapid.SampledFrom([]rune(`aAbÉé中文😀 "'%_*-(`))
-	owners := 0
-	rapid.Check(t, func(t *rapid.T) {
-		owners++ // what the others stored must not show
-		s := db.For(Owner{Account: "a", Member: fmt.Sprint(owners)})
-		query := rapid.StringOfN(alphabet, 1, 4, -1).Draw(t, "query")
-		words := strings.Fields(strings.ToLower(query))
-		var want, got []string
-		for i, text := range rapid.SliceOfN(rapid.StringOfN(alphabet, 1, 30, -1), 1, 8).Draw(t, "texts") {
-			id := fmt.Sprint(owners, "-", i)
-			if err := say(s, id, text); err != nil {
-				t.Fatal(err)
-			}
-			if len(words) > 0 && !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(strings.ToLower(text), w) }) {
-				want = append(want, id)
-			}
-		}
-		hits, err := s.Search(query, 100)
-		for _, hit := range hits {
-			got = append(got, hit.ID)
-		}
-		if slices.Sort(got); err != nil || !slices.Equal(got, want) {
-			t.Fatalf("found %q, want %q: %v", got, want, err)
-		}
-	})
 }

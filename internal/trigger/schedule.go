@@ -30,7 +30,7 @@ func (e *Engine) keepSchedule(ctx context.Context, a *active) {
 			case <-time.After(min(wait, longestSleep)):
 			case <-ctx.Done():
 			}
-		} else if _, err := e.fire(a, nil, true); errors.Is(err, errOverlap) {
+		} else if _, err := e.fire(a, nil, true); errors.Is(err, ErrOverlap) {
 			e.runner.Await(ctx, a.now().Session)
 		}
 	}

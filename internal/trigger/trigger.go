@@ -124,7 +124,8 @@ func (e *Engine) Close() {
 	e.work.Wait()
 }
 
-var errOverlap = errors.New(i18n.English("the trigger's last run is still going on"))
+// ErrOverlap is the error for a trigger that is not fired, so that its runs do not overlap.
+var ErrOverlap = errors.New(i18n.English("the trigger's last run is still going on"))
 
 // Fire starts a trigger's run now, and returns its session.
 func (e *Engine) Fire(id string) (string, error) {
@@ -142,7 +143,7 @@ func (e *Engine) fire(a *active, changed []string, due bool) (string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.Session != "" && e.runner.Live(a.Session) {
-		return "", errOverlap
+		return "", ErrOverlap
 	}
 	if due {
 		// Saving this first means that a crash loses a firing rather than repeats one.

@@ -169,7 +169,7 @@ func (e *Engine) keepWatch(ctx context.Context, a *active, w *watcher) {
 			}
 		case spans := <-ended:
 			if w.forget(spans); settled == nil && len(w.changed) > 0 {
-				if _, err := e.fire(a, slices.Sorted(maps.Keys(w.changed)), true); errors.Is(err, errOverlap) {
+				if _, err := e.fire(a, slices.Sorted(maps.Keys(w.changed)), true); errors.Is(err, ErrOverlap) {
 					settled = time.After(0)
 				} else {
 					clear(w.changed)

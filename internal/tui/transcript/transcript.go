@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"suna/internal/i18n"
 	"suna/internal/llm"
 	"suna/internal/protocol"
 	"suna/internal/tui/look"
@@ -133,6 +134,9 @@ func (t *Transcript) Apply(e protocol.Event) {
 		t.delegated(e.CallID, *e.Subtask)
 	case protocol.Notice:
 		t.add(notice(e))
+	case protocol.TakenOver:
+		t.DropReply()
+		t.add(notice(protocol.Event{Text: i18n.English("Another node of the server has taken over this run.")}))
 	case protocol.RunEnded:
 		t.DropReply()
 		t.add(runEnd(*e.End, t.run.Started, e.Time))

@@ -1,0 +1,229 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/creachadair/jrpc2/channel"
+
+	"suna/internal/agent"
+	"suna/internal/config"
+	"suna/internal/i18n"
+	"suna/internal/llm"
+	"suna/internal/protocol"
+	"suna/internal/provider"
+	"suna/internal/session"
+	"suna/internal/store"
+)
+
+// A Host is a team server, as the daemons of its tenants know it.
+type Host struct {
+	// The operator's. They give the models and the sandboxes, and no tenant sees them.
+	Folder     config.Folder
+	ConfigFile string
+	Env        config.Env
+	Backend    string // in place of the file's sandbox.backend, unless empty
+
+	TookOver func()
+	Asked    func(used llm.Usage, err error) // a model was
+}
+
+// A tenancy is what sets the daemon of one member of a team server apart from a
+// personal one. A caller of such a daemon has a directory's name and nothing else.
+type tenancy struct {
+	*Host
+	leased *store.Leased
+}
+
+// ForTenant returns a daemon that serves one member on one node.
+func ForTenant(host *Host, leased *store.Leased) *Daemon {
+	d := &Daemon{folder: host.Folder, store: leased.Store, tenant: &tenancy{host, leased}}
+	d.triggers = tenantTriggers{d}
+	d.hub = session.NewHub(leased, d.busy)
+	d.hub.Share(session.Sharing{Claim: leased.Claim, Free: leased.Free, Kit: d.kitToGoOn})
+	return d
+}
+
+// Check returns what is wrong with the operator's settings, and their warnings.
+func (h *Host) Check() (warnings []string, err error) {
+	cfg, err := h.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := h.source(cfg).Resolve(""); err != nil {
+		return nil, protocol.Usage(err)
+	}
+	if len(cfg.Hooks) > 0 {
+		cfg.Warnings = append(cfg.Warnings, "a server runs no hooks")
+	}
+	return cfg.Warnings, nil
+}
+
+func (h *Host) loadConfig() (*config.Config, error) {
+	cfg, err := config.Load(h.ConfigFile)
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Sandbox.Backend, err = config.Choose("sandbox", cmp.Or(h.Backend, cfg.Sandbox.Backend), config.SandboxBackends); err != nil {
+		return nil, protocol.Usage(err)
+	}
+	if backend := cfg.Sandbox.Backend; backend == "local" || backend == "off" {
+		return nil, cfg.ErrorAt([]string{"sandbox", "backend"}, errors.New(i18n.English("a server runs nothing of a tenant's on its own host: choose ssh, docker or daytona")))
+	}
+	return cfg.ExpandHome(h.Env), nil
+}
+
+func (h *Host) source(cfg *config.Config) provider.Source {
+	return provider.Source{Config: cfg, Folder: h.Folder, Env: h.Env}
+}
+
+// operatorsFault logs an error that may quote the operator's files, and returns one that a tenant may read.
+func operatorsFault(err error) error {
+	slog.Error("the settings are broken", "error", err)
+	return errors.New(i18n.English("the server's settings are broken; its operator's log says how"))
+}
+
+// A Call is a request, in a form that can travel to another node.
+type Call struct {
+	Method string
+	Params string
+	Dir    string
+}
+
+// A Router gets a call served by whichever node it is for; here tries this one.
+type Router func(ctx context.Context, call Call, here func() (any, error)) (any, error)
+
+// Serve speaks the protocol on a tenant's connection until that ends.
+func (d *Daemon) Serve(ch channel.Channel, router Router) {
+	defer d.count(&d.clients)()
+	_ = (&conn{daemon: d, router: router}).serve(ch) // clients come and go
+}
+
+// attend is the method with which a run's job waits for it. Clients cannot call it.
+const attend = "attend"
+
+// Attend is the call that returns once a session has no run, having taken over
+// one that no node carries out.
+func Attend(id string) Call { return Call{Method: attend, Params: id} }
+
+// Repeatable reports whether a call that may have been served can be made again.
+func (c Call) Repeatable() bool {
+	return slices.Contains([]string{attend, protocol.Events.Name, protocol.Log.Name, protocol.Cancel.Name}, c.Method)
+}
+
+// Do serves a call that came by way of another node, or of a job.
+func (d *Daemon) Do(ctx context.Context, call Call) (any, error) {
+	c := d.callerIn(call.Dir)
+	if call.Method == attend {
+		return with(c, call.Params, func(s *session.Session) (any, error) { return nil, s.Attend(ctx) })
+	}
+	return c.call(ctx, call.Method, call.Params)
+}
+
+// callerIn stands in for a client that is connected to another node, or to none.
+func (d *Daemon) callerIn(dir string) *caller {
+	return &caller{Daemon: d, Caller: protocol.Caller{Dir: dir}, conn: &conn{daemon: d}}
+}
+
+// Runs counts the runs that this node carries out for the member.
+func (d *Daemon) Runs() int { return len(d.hub.Live()) }
+
+// Drain leaves the member's runs to other nodes, each at a good moment unless ctx ends first.
+func (d *Daemon) Drain(ctx context.Context) { d.hub.Drain(ctx) }
+
+func (d *Daemon) kitToGoOn(state protocol.State) (*session.Kit, error) {
+	d.tenant.TookOver()
+	state.Status = protocol.Interrupted // so that its model is looked for
+	s, err := d.callerIn(state.Launched).setUp(state, protocol.Settings{})
+	if err != nil {
+		return nil, err
+	}
+	return s.kit()
+}
+
+// tenantHello takes the directory as a mere name, and ignores the rest.
+func (c *caller) tenantHello(_ context.Context, p protocol.Caller) (protocol.Daemon, error) {
+	if p.Dir == "" || len(p.Dir) > 1024 || strings.ContainsRune(p.Dir, 0) {
+		return protocol.Daemon{}, protocol.Usage(errors.New("dir must be a path of up to 1024 bytes"))
+	}
+	c.conn.caller.Store(&caller{Daemon: c.Daemon, Caller: protocol.Caller{Dir: p.Dir}, conn: c.conn})
+	return c.describe(), nil
+}
+
+// live returns the state of each of the caller's sessions that has a run, on whichever node.
+func (d *Daemon) live() []protocol.State {
+	if d.tenant == nil {
+		return d.hub.Live()
+	}
+	var live []protocol.State
+	ids, _ := d.store.Unfinished() // this only adorns other answers
+	for _, id := range ids {
+		if state, err := d.store.State(id); err == nil && state.Status.Live() && state.Parent == "" {
+			live = append(live, state)
+		}
+	}
+	slices.SortFunc(live, func(a, b protocol.State) int { return b.Updated.Compare(a.Updated) })
+	return live
+}
+
+// confine takes the place of loadProject: a tenant's folder brings nothing, and
+// the sandbox is the operator's choice.
+func (s *setup) confine(changes protocol.Settings) (err error) {
+	backend := s.config.Sandbox.Backend
+	if changes.Sandbox != "" && changes.Sandbox != backend {
+		return protocol.Usage(errors.New(i18n.English("this server's tools work in its %s sandbox only", backend)))
+	}
+	s.settings.Sandbox, s.project = backend, &project{}
+	s.project.accountRoles, err = s.accountRoles()
+	return err
+}
+
+// tenantFeatures lists those of the features that are safe for tenants.
+func (s *setup) tenantFeatures() []func(context.Context, *session.Run) (session.Feature, error) {
+	return []func(context.Context, *session.Run) (session.Feature, error){
+		s.ownInstructions, // the operator's
+		s.agentFeature,
+		s.memoryFeature,
+		s.attachmentFeature,
+		s.triggerFeature,
+	}
+}
+
+// accountRoles returns the agents that the caller's account has added.
+func (c *caller) accountRoles() (roles []agent.Role, err error) {
+	files, err := c.store.Agents()
+	for _, file := range files {
+		role, err := agent.ParseRole(file.Name, file.Text)
+		if role.Source = protocol.FromUser; err != nil {
+			role.Problem = err.Error()
+		}
+		roles = append(roles, role)
+	}
+	return roles, err
+}
+
+// maxAgent bounds a definition on a server, in bytes: every request reads them all.
+const maxAgent = 256 << 10
+
+func (c *caller) addAccountAgent(_ context.Context, file protocol.AgentFile) (protocol.Agent, error) {
+	role, err := parseOwnRole(file)
+	if err != nil {
+		return role.Agent, err
+	}
+	if len(file.Text) > maxAgent {
+		return role.Agent, protocol.Usage(errors.New(i18n.English("%s is larger than %d KB", file.Name, maxAgent>>10)))
+	}
+	return role.Agent, c.store.SaveAgent(role.ID, file.Text)
+}
+
+func (c *caller) removeAccountAgent(_ context.Context, p protocol.AgentID) (protocol.None, error) {
+	deleted, err := c.store.DeleteAgent(strings.ToLower(p.ID))
+	if err == nil && !deleted {
+		err = errNoOwnAgent(p.ID)
+	}
+	return protocol.None{}, err
+}

@@ -1,0 +1,117 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"suna/internal/config"
+	"suna/internal/i18n"
+	"suna/internal/protocol"
+	"suna/internal/store"
+)
+
+// The kinds of preference.
+const (
+	preferSetting   = "setting"   // by dotted key
+	preferWorkspace = "workspace" // by launch directory
+	preferModel     = "model"
+	preferRule      = "rule" // a config.Rule, by its hash
+)
+
+// tenantConfig returns the operator's settings, less what would run on the
+// server's host, with the member's own laid over them.
+func (c *caller) tenantConfig() (*config.Config, error) {
+	cfg, err := c.tenant.loadConfig()
+	if err != nil {
+		return nil, operatorsFault(err)
+	}
+	cfg.Hooks, cfg.Warnings, cfg.Workspaces, cfg.Path = nil, nil, map[string]string{}, "your settings"
+	preferences, err := c.store.Preferences()
+	for _, p := range preferences {
+		switch p.Kind {
+		case preferSetting:
+			prefer(cfg, p.Name, p.Value)
+		case preferModel:
+			cfg.MemberModel = p.Value
+		case preferWorkspace:
+			cfg.Workspaces[p.Name] = p.Value
+		case preferRule:
+			var rule config.Rule
+			err = errors.Join(err, json.Unmarshal([]byte(p.Value), &rule))
+			cfg.Guard.Allowed = append(cfg.Guard.Allowed, rule)
+		}
+	}
+	return cfg, err
+}
+
+func prefer(cfg *config.Config, key, value string) {
+	switch key {
+	case "guard.mode":
+		cfg.Guard.Mode = value
+	case "agent.id":
+		cfg.Agent.ID = value
+	case "agent.mode":
+		cfg.Agent.Mode = value
+	case "memory.enabled":
+		cfg.Memory.Enabled = value == "true"
+	}
+}
+
+// setPreference is config.set for a member, who has a say in only a few settings.
+func (c *caller) setPreference(_ context.Context, p protocol.Setting) (none protocol.None, err error) {
+	preference := store.Preference{Kind: preferSetting, Name: strings.Join(p.Key, "."), Value: strings.TrimSpace(p.Value)}
+	choose := func(allowed []string) {
+		if preference.Value != "" {
+			preference.Value, err = config.Choose(preference.Name, preference.Value, allowed)
+		}
+	}
+	switch {
+	case len(preference.Name)+len(preference.Value) > 2048:
+		err = errors.New("the setting is too long")
+	case preference.Name == "guard.mode":
+		choose(config.GuardModes)
+	case preference.Name == "agent.mode":
+		choose(config.AgentModes)
+	case preference.Name == "memory.enabled":
+		choose([]string{"true", "false"})
+	case preference.Name == "agent.id":
+	case len(p.Key) == 2 && p.Key[0] == "workspaces":
+		preference.Kind, preference.Name = preferWorkspace, p.Key[1]
+	case slices.Equal(p.Key, []string{"guard", "allowed"}) && preference.Value == "":
+		return none, c.forgetRules()
+	default:
+		err = errors.New(i18n.English("on a team server, only its operator can change %s", preference.Name))
+	}
+	if err != nil {
+		return none, protocol.Usage(err)
+	}
+	return none, c.store.Prefer(preference)
+}
+
+// allowAlways saves the rules that a person wants to hold from now on.
+func (c *caller) allowAlways(rules ...config.Rule) error {
+	if c.tenant == nil {
+		return config.Allow(c.configPath(), rules...)
+	}
+	var preferences []store.Preference
+	for _, rule := range rules {
+		text, err := json.Marshal(rule)
+		if err != nil {
+			return err
+		}
+		preferences = append(preferences, store.Preference{Kind: preferRule, Name: contentHash(string(text)), Value: string(text)})
+	}
+	return c.store.Prefer(preferences...)
+}
+
+func (c *caller) forgetRules() error {
+	preferences, err := c.store.Preferences()
+	rules := slices.DeleteFunc(preferences, func(p store.Preference) bool { return p.Kind != preferRule })
+	for i := range rules {
+		rules[i].Value = ""
+	}
+	return errors.Join(err, c.store.Prefer(rules...))
+}
