@@ -57,6 +57,7 @@ func Place(m sandbox.Machine, dir, workspace string) string {
 // repository's root down to dir. A link to a secret is not followed.
 func Instructions(m sandbox.Machine, dir string, secret func(path string) bool) []protocol.Note {
 	var notes []protocol.Note
+	sandbox.Anticipate(m, filepath.Join(dir, ".git"), filepath.Join(dir, "..", ".git"), filepath.Join(dir, "AGENTS.md"), filepath.Join(dir, "CLAUDE.md"))
 	for _, folder := range lineage(m, dir) {
 		notes = append(notes, InstructionsIn(folder, func(path string) (fs.File, error) {
 			if target, err := m.Resolve(path); err != nil || secret(target) {

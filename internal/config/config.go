@@ -79,6 +79,9 @@ type Sandbox struct {
 	Network  bool     `toml:"network" json:"network"`
 	Writable []string `toml:"writable" json:"writable,omitempty"`
 	PassEnv  []string `toml:"pass_env" json:"pass_env,omitempty"`
+	SSH      SSH      `toml:"ssh,omitempty" json:"ssh,omitzero"`
+	Docker   Docker   `toml:"docker,omitempty" json:"docker,omitzero"`
+	Daytona  Daytona  `toml:"daytona,omitempty" json:"daytona,omitzero"`
 }
 
 // UI is the [ui] table.

@@ -162,6 +162,7 @@ func (c *Config) check() (first error) {
 
 	k.in("sandbox").choice("backend", &c.Sandbox.Backend, SandboxBackends)
 	c.Sandbox.Writable, c.Sandbox.PassEnv = tidy(c.Sandbox.Writable), tidy(c.Sandbox.PassEnv)
+	c.Sandbox.checkRemote(k.in("sandbox"))
 	k.in("agent").choice("mode", &c.Agent.Mode, AgentModes)
 	k.in("ui").choice("theme", &c.UI.Theme, Themes)
 	k.in("ui").choice("display", &c.UI.Display, Displays)

@@ -202,12 +202,12 @@ func (e *examination) checkWorkspace(context.Context) []protocol.Finding {
 	return nil
 }
 
-func (e *examination) checkSandbox(context.Context) []protocol.Finding {
+func (e *examination) checkSandbox(ctx context.Context) []protocol.Finding {
 	switch backend := e.config.Sandbox.Backend; {
 	case backend == "off":
 		return caution(i18n.English("switched off, so commands can do all that you can"), i18n.English(`Set backend = "local" under [sandbox].`))
 	case backend != "local":
-		return fine(backend)
+		return e.checkRemote(ctx)
 	case !local.Confined():
 		return caution(local.Tier(), i18n.English("Keep the Guard in ask mode, or run Suna in a container, a virtual machine or WSL 2."))
 	}

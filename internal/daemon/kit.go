@@ -74,6 +74,7 @@ func (s *setup) features() []func(context.Context, *session.Run) (session.Featur
 		s.hookFeature, // before memory, so that a blocked message is not remembered
 		s.ownInstructions,
 		s.recordChanges,
+		s.remoteFeature,
 		s.agentFeature,
 		s.memoryFeature,
 		s.mcpFeature, // before attachments, since it adds some
@@ -102,13 +103,14 @@ func (s *setup) subtaskKit(model, agentID string) (kit *session.Kit, err error) 
 }
 
 func (s *setup) site() (session.Site, error) {
+	if isRemote(s.settings.Sandbox) {
+		return s.remoteSite()
+	}
 	if _, err := s.directory(s.settings.Dir); err != nil {
 		return session.Site{}, fmt.Errorf("the session's directory is gone: %w", err)
 	}
 	where := local.Setup{Project: cmp.Or(s.settings.Boundary(), s.settings.Dir), Folder: s.folder, ConfigFile: s.configPath(), Env: s.Env, Config: s.config.Sandbox}
-	if where.Config.Backend = s.settings.Sandbox; where.Config.Backend != "local" && where.Config.Backend != "off" {
-		return session.Site{}, fmt.Errorf("this build has no %s sandbox", where.Config.Backend)
-	}
+	where.Config.Backend, where.Config.Daytona = s.settings.Sandbox, config.Daytona{} // its pointer would change the key
 	return session.Site{
 		Key:  fmt.Sprint(where.Project, where.ConfigFile, where.Config, s.Env.Home()),
 		Open: func() (sandbox.Sandbox, error) { return local.New(where) },

@@ -51,6 +51,7 @@ func Run(ctx context.Context, folder config.Folder, ready func()) error {
 	defer db.Close()
 	d := newDaemon(folder, db, stop)
 	defer d.undo.Close()
+	defer remotes.Close()
 	d.undo.Recover()
 	if err := d.hub.Recover(); err != nil {
 		slog.Error("cannot close an interrupted run", "error", err)

@@ -200,6 +200,8 @@ func (c *caller) overview(_ context.Context, changes protocol.Settings) (protoco
 func (s *setup) confinement() string {
 	if s.settings.Sandbox == "local" {
 		return local.Tier()
+	} else if isRemote(s.settings.Sandbox) {
+		return remoteConfinement(s.settings.Sandbox, s.config.Sandbox)
 	}
 	return s.settings.Sandbox
 }

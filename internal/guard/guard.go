@@ -94,6 +94,15 @@ func (g *Guard) Secret(m sandbox.Machine, path string) bool {
 }
 
 func (g *Guard) placesOn(m sandbox.Machine) *places {
-	g.locate.Do(func() { g.places = locate(m, g.setup) })
+	g.locate.Do(func() {
+		if info := m.Info(); info.Dir != "" {
+			// The session's paths are those of another machine.
+			if g.setup.Dir, g.setup.ConfigFile = info.Dir, ""; g.setup.Workspace != "" {
+				g.setup.Workspace = info.Dir
+			}
+			sandbox.Anticipate(m, info.Dir, info.Dir+"/.suna", info.Dir+"/.mcp.json", info.Home, info.Home+"/.ssh", info.Home+"/.aws")
+		}
+		g.places = locate(m, g.setup)
+	})
 	return &g.places
 }

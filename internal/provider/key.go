@@ -113,7 +113,7 @@ func (c Choice) NeedsKey() error {
 
 // secretVariables names the variables that hold keys.
 func (s Source) secretVariables() []string {
-	names := []string{"SUNA_API_KEY", "SUNA_TOKEN"}
+	names := []string{"SUNA_API_KEY", "SUNA_TOKEN", config.DaytonaKeyVar}
 	for _, p := range presets {
 		names = append(names, p.KeyVar)
 	}

@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -37,6 +38,9 @@ type Info struct {
 	Home   string
 	Temp   string // a writable folder that file tools and commands both see
 	Remote bool
+	// Dir is the workspace of a remote machine, where tools work in place of the
+	// session's directory. InsteadOf is the folder that it had to replace, if any.
+	Dir, InsteadOf string
 	// Policy is what is enforced here, or nil when nothing is.
 	Policy *Policy
 	// Unconfined says that only file operations keep to the Policy: commands can
@@ -44,6 +48,9 @@ type Info struct {
 	// or the sandbox is off.
 	Unconfined bool
 }
+
+// WorkDir returns where tools work for a session in a directory.
+func (i Info) WorkDir(sessionDir string) string { return cmp.Or(i.Dir, sessionDir) }
 
 // Reader reads a machine's files. Errors match fs.ErrNotExist and
 // fs.ErrPermission where those apply.

@@ -199,6 +199,7 @@ func (c *conversation) brief(ctx context.Context) ([]protocol.Note, error) {
 		return nil, err
 	}
 	settings := c.Kit.Settings
+	settings.Dir = m.Info().WorkDir(settings.Dir)
 	facts := []protocol.Note{{Key: "the date", Text: "Today is " + time.Now().Format("Monday 2006-01-02") + "."}, {Key: "read-only mode"}}
 	if c.guardMode() == "readonly" {
 		facts[1].Text = "You are in read-only mode: every call that would change something is refused."

@@ -60,7 +60,7 @@ func (g *gate) judge(ctx context.Context) (concurrent bool) {
 }
 
 func (g *gate) env(m sandbox.Machine) *tool.Env {
-	return &tool.Env{Machine: m, Dir: g.run.Kit.Settings.Dir, Vars: g.run.Kit.Site.Vars, Session: g}
+	return &tool.Env{Machine: m, Dir: m.Info().WorkDir(g.run.Kit.Settings.Dir), Vars: g.run.Kit.Site.Vars, Session: g}
 }
 
 func (g *gate) verdictOn(intent tool.Intent) protocol.ToolCall {

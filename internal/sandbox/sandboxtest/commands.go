@@ -107,7 +107,7 @@ func commandTests() []test {
 			}
 			p.Kill()
 			p.Kill()
-			c.awaitDeath("pid")
+			c.AwaitDeath("pid")
 		}},
 		{"close ends everything", func(c *Call) {
 			running, out := c.Begin(`echo ready; sleep 600`)
@@ -137,15 +137,15 @@ func killTree(c *Call) {
 	if code, err := p.Wait(); code == 0 && err == nil || !IsDone(p) {
 		c.Fatalf("got %d, %v, done %t", code, err, IsDone(p))
 	}
-	c.awaitDeath("pids")
+	c.AwaitDeath("pids")
 	c.Put("go", "")
 	if code, err := bystander.Wait(); code != 0 || err != nil {
 		c.Fatalf("another command ended with %d, %v", code, err)
 	}
 }
 
-// awaitDeath waits until the processes listed in a file are gone or zombies.
-func (c *Call) awaitDeath(file string) {
+// AwaitDeath waits until the processes listed in a file are gone or zombies.
+func (c *Call) AwaitDeath(file string) {
 	c.Helper()
 	Eventually(c, "the processes to end", func() bool {
 		alive, _ := c.Sh(`for p in $(cat ` + file + `); do kill -0 $p 2>/dev/null && ! grep -qs ') Z' /proc/$p/stat && echo $p; done`)

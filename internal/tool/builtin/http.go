@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"suna/internal/plain"
+	"suna/internal/sandbox"
 	"suna/internal/tool"
 	"suna/internal/tool/textfile"
 	"suna/internal/tool/web"
@@ -57,7 +58,15 @@ func (in httpInput) subject(request *web.Request) string {
 }
 
 func (s *Set) fetch(ctx context.Context, env *tool.Env, request *web.Request) (tool.Output, error) {
-	res, err := web.Client{Declare: env.Session.Declare, Proxy: env.Vars.Proxy}.Do(ctx, request)
+	client := web.Client{Declare: env.Session.Declare, Proxy: env.Vars.Proxy}
+	if env.Machine.Info().Remote {
+		network, ok := env.Machine.(sandbox.Network)
+		if !ok {
+			return tool.Output{}, errors.New("this remote machine cannot make requests; use a command")
+		}
+		client.Proxy, client.Lookup, client.Dial = network.Proxy, network.Lookup, network.Dial
+	}
+	res, err := client.Do(ctx, request)
 	if err != nil {
 		return tool.Output{}, err
 	}

@@ -61,7 +61,7 @@ func privateAddress(ip netip.Addr) bool {
 
 // dialAny connects to the first address that answers. Each has a short start on
 // the next, so that a dead IPv6 route costs little.
-func dialAny(ctx context.Context, addresses []netip.Addr, port string) (net.Conn, error) {
+func (c Client) dialAny(ctx context.Context, addresses []netip.Addr, port string) (net.Conn, error) {
 	const headStart = 250 * time.Millisecond
 	type attempt struct {
 		conn net.Conn
@@ -78,7 +78,7 @@ func dialAny(ctx context.Context, addresses []netip.Addr, port string) (net.Conn
 			addresses, next = addresses[1:], time.After(headStart)
 			pending++
 			go func() {
-				conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+				conn, err := c.Dial(ctx, "tcp", address)
 				select {
 				case attempts <- attempt{conn, err}:
 				case <-ctx.Done():

@@ -92,6 +92,8 @@ type Client struct {
 	Proxy   func(*http.Request) (*url.URL, error)
 	// Lookup finds a host's addresses. If it is nil, the system does.
 	Lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	// Dial connects to an address. If it is nil, this machine does.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // Do makes a request whose Effect has been let through, and follows redirects.
@@ -192,11 +194,14 @@ func (c Client) route(ctx context.Context, req *http.Request, effect tool.Effect
 		}
 	}
 	transport := &http.Transport{Proxy: http.ProxyURL(proxy), ForceAttemptHTTP2: true, DisableKeepAlives: true, MaxResponseHeaderBytes: 1 << 20}
+	if transport.DialContext = c.Dial; c.Dial == nil {
+		c.Dial = new(net.Dialer).DialContext
+	}
 	if proxy == nil {
 		// Only the addresses that were judged are dialled: a second look-up could differ.
 		transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
 			_, port, _ := net.SplitHostPort(address)
-			return dialAny(ctx, addresses, port)
+			return c.dialAny(ctx, addresses, port)
 		}
 	}
 	return transport, nil
