@@ -16,6 +16,7 @@ type Config struct {
 	Skills     map[string]Skill  `toml:"skills,omitempty" json:"skills,omitempty"`
 	MCP        MCP               `toml:"mcp,omitempty" json:"mcp,omitzero"`
 	Hooks      []Hook            `toml:"hooks,omitempty" json:"hooks,omitempty"`
+	Server     Server            `toml:"server,omitempty" json:"server,omitzero"`
 
 	// MemberModel is the default that a member of a team server has chosen.
 	MemberModel string `toml:"-" json:"-"`
@@ -143,6 +144,11 @@ type MCPOAuth struct {
 	IDToken    string `toml:"id_token,omitempty" json:"id_token,omitempty"`
 	IDEndpoint string `toml:"id_endpoint,omitempty" json:"id_endpoint,omitempty"`
 	IDClientID string `toml:"id_client_id,omitempty" json:"id_client_id,omitempty"`
+}
+
+// Server is the [server] table, which only `suna serve` reads.
+type Server struct {
+	MCPURLs []string `toml:"mcp_urls,omitempty" json:"mcp_urls,omitempty"` // where members' MCP servers may be
 }
 
 // Hook is one [[hooks]] table.

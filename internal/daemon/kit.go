@@ -128,8 +128,11 @@ type guards struct {
 }
 
 func (g *guards) get(mode string) (*guard.Guard, error) {
-	key := mode
-	if info, err := os.Stat(g.setup.configPath()); err == nil {
+	key, file := mode, g.setup.configPath()
+	if g.setup.tenant != nil {
+		file = g.setup.tenant.ConfigFile
+	}
+	if info, err := os.Stat(file); err == nil {
 		key = fmt.Sprint(mode, info.ModTime().UnixNano(), info.Size())
 	}
 	g.mu.Lock()

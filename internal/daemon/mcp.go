@@ -73,6 +73,9 @@ func (s *setup) knownServers() (all []knownServer) {
 
 // holdServer gives a server the caller's circumstances. It must be released.
 func (s *setup) holdServer(d mcp.Definition) *mcp.Server {
+	if s.tenant != nil {
+		return s.mcp.Hold(d, mcp.Host{HTTP: s.tenant.mcpClient})
+	}
 	source := s.source(s.config)
 	host := mcp.Host{HTTP: source.HTTPClient(), Dir: s.settings.Dir, Env: source.CommandEnv(), Vars: s.Env}
 	if d.Source != s.configPath() {

@@ -100,6 +100,10 @@ func serverKey(name string, more ...string) []string {
 	return append([]string{"mcp", "servers", name}, more...)
 }
 
+func errServerTaken(name string) error {
+	return protocol.Usage(errors.New(i18n.English("there already is an MCP server %s; remove it first", name)))
+}
+
 func (c *caller) addServer(ctx context.Context, p protocol.MCPAddParams) (protocol.MCPServer, error) {
 	p.Name = strings.TrimSpace(p.Name)
 	if err := mcp.Check(p.Name, p.Server); err != nil {
@@ -107,7 +111,7 @@ func (c *caller) addServer(ctx context.Context, p protocol.MCPAddParams) (protoc
 	}
 	err := config.Edit(c.configPath(), func(cfg *config.Config, e *config.Editor) error {
 		if old := cfg.MCP.Servers[p.Name]; old.Command != "" || old.URL != "" {
-			return protocol.Usage(errors.New(i18n.English("there already is an MCP server %s; remove it first", p.Name)))
+			return errServerTaken(p.Name)
 		}
 		return e.Set(serverKey(p.Name), p.Server)
 	})
@@ -125,7 +129,7 @@ func (c *caller) removeServer(_ context.Context, p protocol.MCPName) (none proto
 	if known.Source != c.configPath() {
 		return none, protocol.Usage(errors.New(i18n.English("%s comes from %s; edit that file, or use suna mcp disable", known.Name, known.Source)))
 	}
-	if err := config.Set(c.configPath(), serverKey(known.Name), nil); err != nil {
+	if err := c.dropServer(known.Name); err != nil {
 		return none, err
 	}
 	server := s.holdServer(known.Definition)
@@ -148,7 +152,7 @@ func (c *caller) controlServer(ctx context.Context, p protocol.MCPControlParams)
 		if err := cmp.Or(err, protocol.Usage(known.problem)); err != nil {
 			return status, err
 		}
-		if err := config.Set(c.configPath(), serverKey(known.Name, "enabled"), action == "enable"); err != nil {
+		if err := c.enableServer(known.Definition, action == "enable"); err != nil {
 			return status, err
 		}
 		if action == "disable" {

@@ -74,14 +74,14 @@ var routes = sync.OnceValue(func() map[string]route {
 		split(protocol.DefaultModel, withModels(defaultModel), (*caller).preferOffered),
 		handle(protocol.RemoveModel, withModels(removeModel)),
 
-		handle(protocol.MCPServers, (*caller).mcpServers),
-		handle(protocol.MCPAdd, (*caller).addServer),
-		handle(protocol.MCPRemove, (*caller).removeServer),
-		handle(protocol.MCPControl, (*caller).controlServer),
-		handle(protocol.MCPCall, (*caller).callServer),
+		shared(protocol.MCPServers, (*caller).mcpServers),
+		split(protocol.MCPAdd, (*caller).addServer, (*caller).addTenantServer),
+		shared(protocol.MCPRemove, (*caller).removeServer),
+		shared(protocol.MCPControl, (*caller).controlServer),
+		shared(protocol.MCPCall, (*caller).callServer),
 		handle(protocol.MCPLogin, (*caller).loginServer),
-		handle(protocol.MCPWatch, (*caller).watchDesk),
-		handle(protocol.MCPAnswer, (*caller).answerDesk),
+		shared(protocol.MCPWatch, (*caller).watchDesk),
+		shared(protocol.MCPAnswer, (*caller).answerDesk),
 	} {
 		byMethod[r.method] = r
 	}

@@ -32,7 +32,13 @@ type setup struct {
 	warnings []string
 }
 
-func (c *caller) configPath() string { return cmp.Or(c.Config, c.folder.Config()) }
+// configPath returns the caller's settings file. A tenant has none.
+func (c *caller) configPath() string {
+	if c.tenant != nil {
+		return ""
+	}
+	return cmp.Or(c.Config, c.folder.Config())
+}
 
 // loadConfig reads the file on every request, so hand edits need no restart.
 func (c *caller) loadConfig() (*config.Config, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"suna/internal/config"
 	"suna/internal/i18n"
 	"suna/internal/llm"
+	"suna/internal/mcp"
 	"suna/internal/protocol"
 	"suna/internal/provider"
 	"suna/internal/session"
@@ -36,13 +38,14 @@ type Host struct {
 // personal one. A caller of such a daemon has a directory's name and nothing else.
 type tenancy struct {
 	*Host
-	leased *store.Leased
+	leased    *store.Leased
+	mcpClient *http.Client
 }
 
 // ForTenant returns a daemon that serves one member on one node.
 func ForTenant(host *Host, leased *store.Leased) *Daemon {
-	d := &Daemon{folder: host.Folder, store: leased.Store, tenant: &tenancy{host, leased}}
-	d.triggers = tenantTriggers{d}
+	d := &Daemon{folder: host.Folder, store: leased.Store, tenant: &tenancy{host, leased, &http.Client{Transport: mcpGate{host}}}}
+	d.triggers, d.mcp = tenantTriggers{d}, mcp.NewPool("", tenantTokens{d.store})
 	d.hub = session.NewHub(leased, d.busy)
 	d.hub.Share(session.Sharing{Claim: leased.Claim, Free: leased.Free, Kit: d.kitToGoOn})
 	return d
@@ -57,8 +60,8 @@ func (h *Host) Check() (warnings []string, err error) {
 	if _, err := h.source(cfg).Resolve(""); err != nil {
 		return nil, protocol.Usage(err)
 	}
-	if len(cfg.Hooks) > 0 {
-		cfg.Warnings = append(cfg.Warnings, "a server runs no hooks")
+	if len(cfg.Hooks)+len(cfg.MCP.Servers) > 0 {
+		cfg.Warnings = append(cfg.Warnings, "a server ignores the hooks and MCP servers in its settings")
 	}
 	return cfg.Warnings, nil
 }
@@ -133,7 +136,10 @@ func (d *Daemon) callerIn(dir string) *caller {
 func (d *Daemon) Runs() int { return len(d.hub.Live()) }
 
 // Drain leaves the member's runs to other nodes, each at a good moment unless ctx ends first.
-func (d *Daemon) Drain(ctx context.Context) { d.hub.Drain(ctx) }
+func (d *Daemon) Drain(ctx context.Context) {
+	d.hub.Drain(ctx)
+	d.mcp.Close()
+}
 
 func (d *Daemon) kitToGoOn(state protocol.State) (*session.Kit, error) {
 	d.tenant.TookOver()
@@ -188,6 +194,7 @@ func (s *setup) tenantFeatures() []func(context.Context, *session.Run) (session.
 		s.ownInstructions, // the operator's
 		s.agentFeature,
 		s.memoryFeature,
+		s.mcpFeature,
 		s.attachmentFeature,
 		s.triggerFeature,
 	}

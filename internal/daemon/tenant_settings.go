@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,7 +19,9 @@ const (
 	preferSetting   = "setting"   // by dotted key
 	preferWorkspace = "workspace" // by launch directory
 	preferModel     = "model"
-	preferRule      = "rule" // a config.Rule, by its hash
+	preferServer    = "mcp"   // a config.MCPServer, by name
+	preferToken     = "token" // a config.Token, by the hash of its server's address
+	preferRule      = "rule"  // a config.Rule, by its hash
 )
 
 // tenantConfig returns the operator's settings, less what would run on the
@@ -29,6 +32,7 @@ func (c *caller) tenantConfig() (*config.Config, error) {
 		return nil, operatorsFault(err)
 	}
 	cfg.Hooks, cfg.Warnings, cfg.Workspaces, cfg.Path = nil, nil, map[string]string{}, "your settings"
+	cfg.MCP.Servers = map[string]config.MCPServer{}
 	preferences, err := c.store.Preferences()
 	for _, p := range preferences {
 		switch p.Kind {
@@ -38,6 +42,10 @@ func (c *caller) tenantConfig() (*config.Config, error) {
 			cfg.MemberModel = p.Value
 		case preferWorkspace:
 			cfg.Workspaces[p.Name] = p.Value
+		case preferServer:
+			var server config.MCPServer
+			err = errors.Join(err, json.Unmarshal([]byte(p.Value), &server))
+			cfg.MCP.Servers[p.Name] = server
 		case preferRule:
 			var rule config.Rule
 			err = errors.Join(err, json.Unmarshal([]byte(p.Value), &rule))
@@ -70,7 +78,7 @@ func (c *caller) setPreference(_ context.Context, p protocol.Setting) (none prot
 	}
 	switch {
 	case len(preference.Name)+len(preference.Value) > 2048:
-		err = errors.New("the setting is too long")
+		err = errTooLongToSave
 	case preference.Name == "guard.mode":
 		choose(config.GuardModes)
 	case preference.Name == "agent.mode":
@@ -96,16 +104,31 @@ func (c *caller) allowAlways(rules ...config.Rule) error {
 	if c.tenant == nil {
 		return config.Allow(c.configPath(), rules...)
 	}
-	var preferences []store.Preference
+	var err error
 	for _, rule := range rules {
-		text, err := json.Marshal(rule)
-		if err != nil {
-			return err
-		}
-		preferences = append(preferences, store.Preference{Kind: preferRule, Name: contentHash(string(text)), Value: string(text)})
+		err = errors.Join(err, preferJSON(c.store, preferRule, contentHash(fmt.Sprint(rule)), &rule))
 	}
-	return c.store.Prefer(preferences...)
+	return err
 }
+
+// maxPreference bounds one, in bytes: every request reads them all.
+const maxPreference = 64 << 10
+
+// preferJSON saves a preference, or with nil removes it.
+func preferJSON[T any](s *store.Store, kind, name string, value *T) error {
+	text, err := json.Marshal(value)
+	switch {
+	case err != nil:
+		return err
+	case len(name)+len(text) > maxPreference:
+		return protocol.Usage(errTooLongToSave)
+	case value == nil:
+		text = nil
+	}
+	return s.Prefer(store.Preference{Kind: kind, Name: name, Value: string(text)})
+}
+
+var errTooLongToSave = errors.New("the setting is too long")
 
 func (c *caller) forgetRules() error {
 	preferences, err := c.store.Preferences()

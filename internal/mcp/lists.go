@@ -83,7 +83,7 @@ func (c *lists) known() *offers {
 func (c *lists) set(o *offers) {
 	c.latest.Store(o)
 	data, _ := json.Marshal(o) // its schemas came from JSON
-	if old, _ := os.ReadFile(c.file); bytes.Equal(old, data) {
+	if old, _ := os.ReadFile(c.file); c.file == "" || bytes.Equal(old, data) {
 		return
 	}
 	// A torn file reads as none, so this needs no care.

@@ -31,7 +31,7 @@ type Pool struct {
 	instances map[string]*instance
 }
 
-// NewPool returns a pool that remembers what servers offer in the folder cache.
+// NewPool returns a pool that remembers what servers offer in the folder cache, if any.
 func NewPool(cache string, tokens oauth.Store) *Pool {
 	p := &Pool{cache: cache, keeper: oauth.Keeper{Store: tokens}, instances: map[string]*instance{}}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
@@ -84,7 +84,9 @@ func (p *Pool) Hold(d Definition, host Host) *Server {
 	in := p.instances[key]
 	if in == nil {
 		in = &instance{pool: p, name: d.Name, written: written, host: host, settings: settings, invalid: invalid}
-		in.lists.file = filepath.Join(p.cache, written+".json")
+		if p.cache != "" {
+			in.lists.file = filepath.Join(p.cache, written+".json")
+		}
 		in.idle = time.AfterFunc(idleStop, func() { p.expire(key, in) })
 		// What ran under the settings before an edit may hold a port or a lock.
 		for _, old := range p.instances {
