@@ -128,6 +128,10 @@ func newAuthority(t *testing.T) *authority {
 	})
 	server := modernServer()
 	a.HandleFunc("/MCP", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Protocol-Version") == "" {
+			http.Error(w, "older protocols are not spoken here", http.StatusBadRequest)
+			return
+		}
 		a.mu.Lock()
 		valid := !a.expired && r.Header.Get("Authorization") == fmt.Sprint("Bearer dummy-access-", a.issued)
 		if valid && !strings.Contains(a.stored(), fmt.Sprint("dummy-refresh-", a.issued)) {

@@ -55,6 +55,12 @@ func tryEverything(w *world) {
 	lacks(t, spoken(w.lastRequest()), `name="all:home`)
 	contains(t, out.stderr, "demo://none could not be read")
 
+	w.says(text("noted"))
+	piped := w.command("run")
+	piped.Stdin = strings.NewReader("Another program wants @all:" + document)
+	check(t, piped.Run())
+	lacks(t, spoken(w.lastRequest()), "Architecture")
+
 	w.says(text("sunny"))
 	w.suna("run", `/all:args-prompt "New York" New York State`)
 	contains(t, spoken(w.lastRequest()), "weather in New York, New York State")

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -95,6 +96,9 @@ func serveQuirkyMCP(args []string) {
 			send(`"id": %s, "error": {"code": -32601, "message": "no such method"}`, m.ID)
 		case m.Params.Name == "env":
 			say(strings.Join(os.Environ(), "\n"), false)
+		case m.Params.Name == "read" && strings.HasSuffix(what, ".sock"):
+			_, err := net.Dial("unix", what)
+			say(fmt.Sprint(err), err != nil)
 		case m.Params.Name == "read":
 			data, err := os.ReadFile(what)
 			say(fmt.Sprint(string(data), err), err != nil)

@@ -246,7 +246,7 @@ func TestMCPServerGetsNoKeyOfSunas(t *testing.T) {
 	w.write(w.data.Credentials(), "[openai]\napi_key = 'dummy-saved-key'\n")
 	w.write("notes.txt", "plain")
 	contains(t, w.suna("mcp", "call", "sky", "read", `{"what": "notes.txt"}`), "plain")
-	for _, path := range []string{w.data.Credentials(), w.data.Database()} {
+	for _, path := range []string{w.data.Credentials(), w.data.Database(), w.data.Socket()} {
 		w.exits(1, "mcp", "call", "sky", "read", fmt.Sprintf(`{"what": %q}`, path))
 	}
 }

@@ -20,7 +20,7 @@ func TestTUIControlsMCPServers(t *testing.T) {
 	ui.send("/mcp login web").sees("web: running, with 2 tools")
 
 	w.says(through("mcp__web__age", `{}`), text("noted"))
-	ui.send("ask me").sees("Approval needed", "web:age").answer("1").sees("How old?", "Type your answer").answer("3", "0", enter).sees("noted")
+	ui.send("ask me").sees("Approval needed", "web:age").answer("1").sees("How old?", "Type your answer").answer("30").sees("noted")
 	contains(t, w.toolResults()[0], "years:30")
 }
 
@@ -28,9 +28,9 @@ func TestTUICompletesMCPPromptsAndResources(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "mcp-server-everything")
 	w := mcpWorld(t, "[mcp.servers.All]\ncommand = 'mcp-server-everything'\n")
-	w.mcpServer("All")
 	w.says(text("sunny"), text("layered"))
-	ui := w.tui().press("/all:args").sees("/all:args-prompt city [state]").send("-prompt Oslo").sees("sunny").idle()
+	ui := w.tui().send("/mcp").sees("running, with").press(esc).loses("MCP servers")
+	ui.press("/all:args").sees("/all:args-prompt city [state]").send("-prompt Oslo").sees("sunny").idle()
 	contains(t, spoken(w.lastRequest()), "weather in Oslo")
 	ui.press("explain @archi").sees("All:demo://resource/static/document/architecture.md").press(enter, enter).sees("layered")
 	contains(t, spoken(w.lastRequest()), "Architecture")

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
@@ -47,14 +48,21 @@ func (s schema) fields() []string {
 	if !s.is(reflect.Struct) {
 		return nil
 	}
+	if names, known := fieldNames.Load(s.Type); known {
+		return names.([]string)
+	}
 	names := make([]string, s.NumField())
 	for i := range names {
 		if name, _, _ := strings.Cut(s.Field(i).Tag.Get("toml"), ","); name != "-" {
 			names[i] = name
 		}
 	}
+	fieldNames.Store(s.Type, names)
 	return names
 }
+
+// fieldNames keeps the result of fields by type, since it is needed for each key of a file.
+var fieldNames sync.Map
 
 // spell returns a key as Suna writes it. Letter case counts only in the names
 // that users make up.

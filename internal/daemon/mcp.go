@@ -2,9 +2,11 @@ package daemon
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"suna/internal/config"
 	"suna/internal/mcp"
@@ -71,24 +73,27 @@ func (s *setup) knownServers() (all []knownServer) {
 	return all
 }
 
-// holdServer gives a server the caller's circumstances. It must be released.
-func (s *setup) holdServer(d mcp.Definition) *mcp.Server {
+// serverHost gives servers the caller's circumstances.
+func (s *setup) serverHost() mcp.Host {
 	if s.tenant != nil {
-		return s.mcp.Hold(d, mcp.Host{HTTP: s.tenant.mcpClient})
+		return mcp.Host{HTTP: s.tenant.mcpClient}
 	}
-	source := s.source(s.config)
-	host := mcp.Host{HTTP: source.HTTPClient(), Dir: s.settings.Dir, Env: source.CommandEnv(), Vars: s.Env}
+	source, folder, off := s.source(s.config), s.folder, s.settings.Sandbox == "off"
+	env := source.CommandEnv()
+	return mcp.Host{
+		HTTP: source.HTTPClient(), Key: fmt.Sprint(off, mcp.EnvKey(env)), Dir: s.settings.Dir, Env: env, Vars: s.Env,
+		Spawn: func(p mcp.Program) (*mcp.Process, error) {
+			child, err := local.Spawn(folder, local.Program{Command: p.Command, Args: p.Args, Dir: p.Dir, Env: p.Env, Stderr: p.Stderr, Off: off})
+			return (*mcp.Process)(child), err
+		},
+	}
+}
+
+// holdServer returns a server, which must be released.
+func (s *setup) holdServer(d mcp.Definition, host mcp.Host) *mcp.Server {
 	if d.Source != s.configPath() {
 		// Only the user's own settings can hand a server a provider's key.
 		host.Dir, host.Vars = filepath.Dir(d.Source), host.Env
-	}
-	folder, off := s.folder, s.settings.Sandbox == "off"
-	if off {
-		host.Key = "unconfined"
-	}
-	host.Spawn = func(p mcp.Program) (*mcp.Process, error) {
-		child, err := local.Spawn(folder, local.Program{Command: p.Command, Args: p.Args, Dir: p.Dir, Env: p.Env, Stderr: p.Stderr, Off: off})
-		return (*mcp.Process)(child), err
 	}
 	return s.mcp.Hold(d, host)
 }
@@ -96,9 +101,10 @@ func (s *setup) holdServer(d mcp.Definition) *mcp.Server {
 // mcpFeature starts the servers in the background, and gives a run what they offer.
 func (s *setup) mcpFeature(ctx context.Context, r *session.Run) (session.Feature, error) {
 	set := mcp.Set{Ask: r.Question, Save: r.SaveOutput}
+	host := sync.OnceValue(s.serverHost)
 	for _, known := range s.knownServers() {
 		if known.unusable == "" {
-			set.Servers = append(set.Servers, s.holdServer(known.Definition))
+			set.Servers = append(set.Servers, s.holdServer(known.Definition, host()))
 		}
 	}
 	feature := session.Feature{

@@ -46,7 +46,7 @@ func (s *setup) serverStatus(ctx context.Context, known knownServer, start bool)
 		}
 		return status
 	}
-	server := s.holdServer(known.Definition)
+	server := s.holdServer(known.Definition, s.serverHost())
 	defer server.Release()
 	if start {
 		server.Retry()
@@ -85,7 +85,7 @@ func (c *caller) useServer(p protocol.MCPName) (*mcp.Server, error) {
 	case known.problem != nil:
 		return nil, protocol.Usage(known.problem)
 	}
-	return s.holdServer(known.Definition), nil
+	return s.holdServer(known.Definition, s.serverHost()), nil
 }
 
 func (c *caller) describeServer(ctx context.Context, p protocol.MCPName) (protocol.MCPServer, error) {
@@ -132,7 +132,7 @@ func (c *caller) removeServer(_ context.Context, p protocol.MCPName) (none proto
 	if err := c.dropServer(known.Name); err != nil {
 		return none, err
 	}
-	server := s.holdServer(known.Definition)
+	server := s.holdServer(known.Definition, s.serverHost())
 	defer server.Release()
 	server.Forget()
 	// Another name for the same address shares its login.

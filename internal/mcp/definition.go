@@ -38,7 +38,7 @@ type Host struct {
 	Spawn func(Program) (*Process, error)
 	// HTTP makes every request, those for OAuth too.
 	HTTP *http.Client
-	// Key differs between hosts whose Spawn differs in effect.
+	// Key is the same for hosts that can share a process. It includes EnvKey(Env).
 	Key  string
 	Dir  string
 	Env  config.Env // of processes
@@ -177,14 +177,14 @@ func secrets(s config.MCPServer) []string {
 const terminalVariables = "_= PWD= OLDPWD= SHLVL= LINES= COLUMNS= COLORTERM= TERM= TERM_ TMUX STY= WINDOW= WINDOWID= GPG_TTY= SSH_TTY= SSH_CLIENT= " +
 	"SSH_CONNECTION= XDG_SESSION_ ITERM_ KITTY_ WEZTERM_ ALACRITTY_ GHOSTTY_ KONSOLE_ GNOME_TERMINAL_ ZELLIJ WT_ VSCODE_ STARSHIP_ ATUIN_ SECURITYSESSIONID="
 
-// lasting returns the part of an environment that can matter to a server.
-func lasting(env config.Env) config.Env {
+// EnvKey is a digest of the part of an environment that can matter to a server.
+func EnvKey(env config.Env) string {
 	starts := strings.Fields(terminalVariables)
 	env = slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
 		return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(pair, start) })
 	})
 	slices.Sort(env)
-	return env
+	return digest(env)
 }
 
 func digest(parts ...any) string {

@@ -30,6 +30,10 @@ var errSessionGone = errors.New("the server no longer knows this session")
 func (l *link) openHTTP() (wire, error) {
 	c := &courier{link: l, legacy: l.settings.Transport == "sse"}
 	w, err := c.open()
+	if err != nil && c.refused.Load() {
+		// After a refusal the SDK tries an older greeting, whose error may hide it.
+		return w, oauth.ErrLogin
+	}
 	if status := c.status.Load(); err != nil && l.settings.Transport == "" && (status == 400 || status == 404 || status == 405) {
 		if w, legacyErr := (&courier{link: l, legacy: true}).open(); legacyErr == nil || errors.Is(legacyErr, oauth.ErrLogin) {
 			return w, legacyErr
@@ -41,8 +45,9 @@ func (l *link) openHTTP() (wire, error) {
 // A courier takes the SDK's requests to one server, with the user's credentials.
 type courier struct {
 	*link
-	legacy bool
-	status atomic.Int64 // of the latest answer to a POST
+	legacy  bool
+	status  atomic.Int64 // of the latest answer to a POST
+	refused atomic.Bool  // for want of a login
 }
 
 func (c *courier) open() (wire, error) {
@@ -84,7 +89,9 @@ func (c *courier) carry(wired context.Context, req *http.Request) (*http.Respons
 		err = c.check(req, resp)
 	}
 	if err != nil {
-		release()
+		if release(); errors.Is(err, oauth.ErrLogin) {
+			c.refused.Store(true)
+		}
 		if optional && !c.isReady() {
 			return &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody}, nil
 		}

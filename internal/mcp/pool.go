@@ -75,10 +75,11 @@ type instance struct {
 func (p *Pool) Hold(d Definition, host Host) *Server {
 	settings, invalid := d.expand(host)
 	written := digest(d.Name, d.Source, connection(d.MCPServer))
-	key := digest(written, settings, fmt.Sprintf("%v %p", invalid, host.HTTP))
-	if d.URL == "" {
-		key = digest(written, settings, fmt.Sprint(invalid), host.Key, lasting(host.Env))
+	reach := host.Key
+	if d.URL != "" {
+		reach = fmt.Sprintf("%p", host.HTTP)
 	}
+	key := digest(written, settings, fmt.Sprint(invalid), reach)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	in := p.instances[key]

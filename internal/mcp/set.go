@@ -127,14 +127,14 @@ func (set Set) Overview() protocol.Note {
 	share := overviewBytes / len(servers)
 	var b strings.Builder
 	for _, s := range servers {
-		o, start := s.lists.known(), b.Len()
+		o, prefix, start := s.lists.known(), aliasPrefix(s.Name), b.Len()
 		b.WriteString(plain.Short(s.Name, 64))
 		if o.Listed {
 			fmt.Fprintf(&b, " (%d tools)", len(o.Tools))
 		}
 		room := share - min(len(o.Instructions), share/2)
 		for _, t := range o.Tools {
-			name := strings.TrimPrefix(t.Alias, aliasPrefix(s.Name))
+			name := strings.TrimPrefix(t.Alias, prefix)
 			if b.Len()-start+len(name) > room {
 				b.WriteString(" …")
 				break

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -15,28 +16,30 @@ import (
 	"suna/internal/tui/look"
 )
 
-// loadServers gets the MCP servers as they are, and again once those that were
-// not up yet have started. It calls show each time.
-func (a *app) loadServers(show func() tea.Cmd) tea.Cmd {
-	var load func(start bool) tea.Cmd
-	load = func(start bool) tea.Cmd {
-		params := protocol.MCPListParams{Settings: a.settings(), Start: start}
-		return link.Try(a.link, protocol.MCPServers, params, func(servers []protocol.MCPServer, err error) tea.Cmd {
-			if err != nil && a.dialogs.Top() != nil {
-				return link.Fail(err)
-			} else if err != nil {
-				return nil // whatever the user asks for next will report it
-			}
-			a.servers = servers
-			if start || !slices.ContainsFunc(servers, func(s protocol.MCPServer) bool {
-				return s.Status == protocol.MCPIdle || s.Status == protocol.MCPStarting
-			}) {
-				return show()
-			}
-			return tea.Batch(show(), load(true))
-		})
-	}
-	return load(false)
+// loadServers gets the MCP servers as they are, starts the idle ones, and follows
+// them until none is starting. It calls show each time.
+func (a *app) loadServers(show func() tea.Cmd) tea.Cmd { return a.followServers(show, false, true) }
+
+func (a *app) followServers(show func() tea.Cmd, start, first bool) tea.Cmd {
+	params := protocol.MCPListParams{Settings: a.settings(), Start: start}
+	return link.Try(a.link, protocol.MCPServers, params, func(servers []protocol.MCPServer, err error) tea.Cmd {
+		if err != nil && a.dialogs.Top() != nil {
+			return link.Fail(err)
+		} else if err != nil {
+			return nil // whatever the user asks for next will report it
+		}
+		a.servers = servers
+		some := func(status protocol.MCPStatus) bool {
+			return slices.ContainsFunc(servers, func(s protocol.MCPServer) bool { return s.Status == status })
+		}
+		switch {
+		case first && (some(protocol.MCPIdle) || some(protocol.MCPStarting)):
+			return tea.Batch(show(), a.followServers(show, true, false))
+		case some(protocol.MCPStarting):
+			return tea.Batch(show(), link.After(2*time.Second, func() tea.Cmd { return a.followServers(show, false, false) }))
+		}
+		return show()
+	})
 }
 
 // serverCommands are the servers' prompts, which the daemon expands.
@@ -108,7 +111,7 @@ func (a *app) serverRow(list *dialog.List, s protocol.MCPServer) dialog.Row {
 		offer("ctrl+s", l.T("stop"), "stop")
 		offer("ctrl+r", l.T("reload"), "reload")
 	case protocol.MCPNeedsLogin:
-		offer("ctrl+l", l.T("log in"), "login")
+		offer("ctrl+s", l.T("log in"), "login")
 	default:
 		offer("ctrl+s", l.T("start"), "start")
 	}
