@@ -3,6 +3,7 @@ package builtin
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"runtime"
 	"strings"
 	"sync"
@@ -17,6 +18,8 @@ const (
 	maxMatchLine = 400 // bytes shown of a line
 	// Files go to the workers in batches, since most take less time than waking one.
 	maxBatch = 32
+	// On a distant machine, so many are sifted at once, and so many fetched ahead.
+	distantBatch, fetchAhead = 256, 24
 )
 
 // A candidate is a file to search.
@@ -44,9 +47,10 @@ func scanFiles(ctx context.Context, m sandbox.Machine, q *query, files func(cont
 		files   []candidate
 		results chan []scanned
 	}
-	workers, largest := min(runtime.GOMAXPROCS(0), 12), maxBatch
-	if m.Info().Remote {
-		workers, largest = 16, 2 // there the time goes in waiting
+	workers, size, largest := min(runtime.GOMAXPROCS(0), 12), 1, maxBatch
+	distant, _ := m.(sandbox.Distant)
+	if distant != nil {
+		workers, size, largest = 6, distantBatch, distantBatch // there the time goes in waiting
 	}
 	scanCtx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -57,12 +61,11 @@ func scanFiles(ctx context.Context, m sandbox.Machine, q *query, files func(cont
 		defer close(work)
 		defer close(ordered)
 		var pending []candidate
-		size := 1 // it grows, so that a few large files are spread out too
 		send := func() {
 			b := batch{pending, make(chan []scanned, 1)}
 			ordered <- b
 			work <- b
-			pending, size = nil, min(size+1, largest)
+			pending, size = nil, min(size+1, largest) // so that a few large files are spread out too
 		}
 		walkErr = files(scanCtx, func(c candidate) bool {
 			if pending = append(pending, c); len(pending) == size {
@@ -76,7 +79,11 @@ func scanFiles(ctx context.Context, m sandbox.Machine, q *query, files func(cont
 		running.Go(func() {
 			searcher := q.pattern.Searcher(q.Context)
 			for b := range work {
-				b.results <- scanBatch(scanCtx, m, searcher, b.files)
+				if distant != nil {
+					b.results <- scanDistant(scanCtx, m, distant, q.pattern, searcher, b.files)
+				} else {
+					b.results <- scanBatch(scanCtx, m, searcher, b.files)
+				}
 			}
 		})
 	}
@@ -97,8 +104,53 @@ func scanFiles(ctx context.Context, m sandbox.Machine, q *query, files func(cont
 	return walkErr
 }
 
+// An opener is the part of a machine that a scan needs.
+type opener interface {
+	Open(path string) (fs.File, error)
+}
+
+// scanDistant has the machine leave out the files that cannot match, and fetches
+// the rest several at a time.
+func scanDistant(ctx context.Context, m opener, distant sandbox.Distant, pattern *grep.Pattern, searcher *grep.Searcher, files []candidate) []scanned {
+	if len(files) == 0 || ctx.Err() != nil {
+		return nil
+	}
+	paths := make([]string, len(files))
+	for i, c := range files {
+		paths[i] = c.path
+	}
+	keep, err := distant.Sift(paths, pattern.Needles)
+	ahead := &openAhead{opener: m}
+	for i, c := range files {
+		if err != nil || keep[i] { // after an error, each file gets to report it
+			ahead.files = append(ahead.files, c)
+		}
+	}
+	return scanBatch(ctx, ahead, searcher, ahead.files)
+}
+
+// openAhead opens files, which must be asked for in order, before their turn. A
+// distant machine's files need no closing.
+type openAhead struct {
+	opener
+	files   []candidate
+	opening []func() (fs.File, error)
+}
+
+func (o *openAhead) Open(string) (fs.File, error) {
+	for ; len(o.files) > 0 && len(o.opening) < fetchAhead; o.files = o.files[1:] {
+		path := o.files[0].path
+		open := sync.OnceValues(func() (fs.File, error) { return o.opener.Open(path) })
+		o.opening = append(o.opening, open)
+		go func() { _, _ = open() }()
+	}
+	next := o.opening[0]
+	o.opening = o.opening[1:]
+	return next()
+}
+
 // scanBatch searches files until they have a little more than a result can hold.
-func scanBatch(ctx context.Context, m sandbox.Machine, searcher *grep.Searcher, files []candidate) (results []scanned) {
+func scanBatch(ctx context.Context, m opener, searcher *grep.Searcher, files []candidate) (results []scanned) {
 	var used tally
 	for i := 0; i < len(files) && !used.full && ctx.Err() == nil; i++ {
 		if r := scanFile(ctx, m, searcher, files[i], &used); r.lines != nil || r.err != nil {
@@ -114,7 +166,7 @@ type tally struct {
 	full           bool
 }
 
-func scanFile(ctx context.Context, m sandbox.Machine, searcher *grep.Searcher, c candidate, used *tally) scanned {
+func scanFile(ctx context.Context, m opener, searcher *grep.Searcher, c candidate, used *tally) scanned {
 	result := scanned{shown: c.shown}
 	file, err := m.Open(c.path)
 	if err != nil {

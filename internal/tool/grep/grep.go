@@ -26,6 +26,9 @@ const (
 type Pattern struct {
 	prog   *syntax.Prog
 	filter filter // without needles when looking for them would not pay
+	// Needles are strings of which every match holds one, in some case of its ASCII
+	// letters. There may be none.
+	Needles []string
 }
 
 // Compile compiles an expression.
@@ -50,8 +53,12 @@ func Compile(expression string, ignoreCase bool) (*Pattern, error) {
 		return nil, fmt.Errorf("the expression is too large: %d steps, where %d is the limit", len(prog.Inst), maxProgram)
 	}
 	p := &Pattern{prog: prog}
-	if f := filterFor(re); f.cost < 1 {
+	f := filterFor(re)
+	if f.cost < 1 {
 		p.filter = f
+	}
+	for _, n := range f.needles {
+		p.Needles = append(p.Needles, string(n.text))
 	}
 	return p, nil
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"suna/internal/sandbox"
 )
 
 // FS is the part of a machine that a walk needs. Paths are absolute.
@@ -49,11 +51,16 @@ type Entry struct {
 // A root that is itself ignored was asked for on purpose, so no ignore file
 // applies below it.
 func Walk(ctx context.Context, fsys FS, root string, options Options, visit func(Entry) error) error {
+	ctx, stop := context.WithCancel(ctx)
 	w := &walker{ctx: ctx, fsys: fsys, options: options, visit: visit}
+	if _, distant := fsys.(sandbox.Distant); distant {
+		w.early = make(chan struct{}, readEarly)
+	}
 	defer w.reading.Wait()
+	defer stop()
 	var inherited *rules
 	inherited, w.unfiltered = rulesAbove(fsys, root, options.Project)
-	top := w.list(Entry{Path: root}, inherited)
+	top := w.list(Entry{Path: root}, inherited, 1)
 	if top.err != nil {
 		return top.err
 	}
@@ -66,6 +73,10 @@ func Walk(ctx context.Context, fsys FS, root string, options Options, visit func
 // readAhead is how many folders of each level are read before their turn.
 const readAhead = 8
 
+// readEarly is how many folders of a distant machine are read as soon as they are
+// known of. The round trips then go with the tree's depth, not its size.
+const readEarly = 1024
+
 type walker struct {
 	ctx        context.Context
 	fsys       FS
@@ -73,16 +84,17 @@ type walker struct {
 	visit      func(Entry) error
 	unfiltered bool
 	reading    sync.WaitGroup
+	early      chan struct{} // has an element for each such folder not yet visited
 }
 
 type listing struct {
 	entries []Entry
 	rules   *rules
 	err     error
+	early   map[int]chan listing // by entry
 }
 
 func (w *walker) walk(dir listing, depth int) error {
-	enters := func(e Entry) bool { return e.IsDir() && !e.Ignored && depth != w.options.Depth }
 	var ahead []chan listing
 	next := 0
 	for _, entry := range dir.entries {
@@ -90,14 +102,15 @@ func (w *walker) walk(dir listing, depth int) error {
 			return err
 		}
 		for ; next < len(dir.entries) && len(ahead) < readAhead; next++ {
-			if sub := &dir.entries[next]; enters(*sub) {
-				done := make(chan listing, 1)
+			if done := dir.early[next]; done != nil {
+				<-w.early
 				ahead = append(ahead, done)
-				w.reading.Go(func() { done <- w.list(*sub, dir.rules) })
+			} else if sub := dir.entries[next]; w.enters(sub, depth) {
+				ahead = append(ahead, w.begin(sub, dir.rules, depth+1))
 			}
 		}
 		var below listing
-		if enters(entry) {
+		if w.enters(entry, depth) {
 			below, ahead = <-ahead[0], ahead[1:]
 			entry.Err = below.err
 		}
@@ -112,7 +125,30 @@ func (w *walker) walk(dir listing, depth int) error {
 	return nil
 }
 
-func (w *walker) list(dir Entry, inherited *rules) listing {
+func (w *walker) enters(e Entry, depth int) bool {
+	return e.IsDir() && !e.Ignored && depth != w.options.Depth
+}
+
+func (w *walker) begin(dir Entry, inherited *rules, depth int) chan listing {
+	done := make(chan listing, 1)
+	w.reading.Go(func() { done <- w.list(dir, inherited, depth) })
+	return done
+}
+
+func (w *walker) beginEarly(l *listing, depth int) {
+	l.early = map[int]chan listing{}
+	for i, e := range l.entries {
+		if w.enters(e, depth) && w.ctx.Err() == nil {
+			select {
+			case w.early <- struct{}{}:
+				l.early[i] = w.begin(e, l.rules, depth+1)
+			default:
+			}
+		}
+	}
+}
+
+func (w *walker) list(dir Entry, inherited *rules, depth int) listing {
 	found, err := w.fsys.ReadDir(dir.Path)
 	if err != nil {
 		return listing{err: err}
@@ -140,6 +176,9 @@ func (w *walker) list(dir Entry, inherited *rules) listing {
 			}
 		}
 		l.entries[i] = e
+	}
+	if w.early != nil {
+		w.beginEarly(&l, depth)
 	}
 	return l
 }
