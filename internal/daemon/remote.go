@@ -10,6 +10,7 @@ import (
 	"suna/internal/i18n"
 	"suna/internal/protocol"
 	"suna/internal/sandbox"
+	"suna/internal/sandbox/daytona"
 	"suna/internal/sandbox/docker"
 	"suna/internal/sandbox/remote"
 	"suna/internal/sandbox/ssh"
@@ -36,6 +37,12 @@ func (c *caller) backend(name string, cfg *config.Config) (remote.Backend, error
 		return ssh.New(cfg.Sandbox, env, account)
 	case "docker":
 		return docker.New(cfg.Sandbox, env)
+	case "daytona":
+		keys, _, err := config.LoadCredentials(c.folder.Credentials())
+		if err != nil {
+			return nil, err
+		}
+		return daytona.New(cfg.Sandbox, c.Env, keys["daytona"])
 	}
 	return nil, errors.New(i18n.English("the sandbox is %s, not a remote one; choose with --sandbox ssh, docker or daytona", name))
 }

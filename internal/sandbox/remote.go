@@ -15,6 +15,8 @@ type Distant interface {
 	// Sift tells which files may hold one of the needles, in either case of ASCII
 	// letters. With no needles, that is every file that is not empty.
 	Sift(paths, needles []string) ([]bool, error)
+	// Digest returns each file's SHA-256 in hex, or "" if it cannot be read.
+	Digest(paths []string) ([]string, error)
 }
 
 // Anticipate saves round trips on a machine that is Distant, and otherwise does nothing.

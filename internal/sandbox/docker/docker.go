@@ -144,6 +144,9 @@ func (b *backend) List(ctx context.Context, account string) (entries []remote.En
 }
 
 func (b *backend) Remove(ctx context.Context, owner remote.Owner) (bool, error) {
+	if c, err := b.find(ctx, owner); c == nil {
+		return false, cmp.Or(err, remote.ErrNoSandbox)
+	}
 	_, err := b.program.Output(ctx, "rm", "--force", "--volumes", owner.Name())
 	return err == nil, err
 }

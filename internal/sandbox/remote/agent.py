@@ -143,6 +143,21 @@ def op_sift(paths, needles=()):
     return {"keep": [keeps(path) for path in paths]}
 
 
+def op_digest(paths):
+    import hashlib
+
+    def digest(path):
+        total = hashlib.sha256()
+        try:
+            with open_regular(decode(path), os.O_RDONLY) as file:
+                for data in iter(lambda: file.read(CHUNK), b""):
+                    total.update(data)
+        except OSError:
+            return ""
+        return total.hexdigest()
+    return {"digests": [digest(path) for path in paths]}
+
+
 def op_stage(handle, data=""):
     if handle not in uploads:
         uploads[handle] = tempfile.TemporaryFile()
@@ -401,7 +416,7 @@ def serve():
     print(flush=True)  # ends any line that a start-up file left open
     renew_lease()
     for line in sys.stdin.buffer:
-        if not line.endswith(b"\n"):
+        if not line.endswith(b"\n") or line == b"\n":  # cut off, or told to leave
             break
         renew_lease()
         request = json.loads(line.decode())

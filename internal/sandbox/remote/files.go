@@ -113,6 +113,17 @@ func (m *machine) Sift(paths, needles []string) ([]bool, error) {
 	return r.Keep, nil
 }
 
+// Digest implements sandbox.Distant.
+func (m *machine) Digest(paths []string) ([]string, error) {
+	r, err := m.call(request{Op: "digest", Paths: each(paths, rawPath)})
+	if err != nil {
+		return nil, err
+	} else if len(r.Digests) != len(paths) {
+		return nil, errGarbled
+	}
+	return r.Digests, nil
+}
+
 func (i fileInfo) named(name string) (fs.FileInfo, error) {
 	if i.Error != nil {
 		return nil, about("stat", rawPath(name), i.Error)
@@ -210,6 +221,18 @@ func (f *file) Read(p []byte) (int, error) {
 		}
 	}
 	return f.unread.Read(p)
+}
+
+// ReadAt takes one round trip, unless Open brought that part along.
+func (f *file) ReadAt(p []byte, offset int64) (int, error) {
+	if f.ended && f.unread.Size() == f.fetched {
+		return f.unread.ReadAt(p, offset)
+	}
+	part := &file{machine: f.machine, name: f.name, info: f.info, fetched: offset}
+	if err := part.fetch(len(p)); err != nil {
+		return 0, err
+	}
+	return part.unread.ReadAt(p, 0)
 }
 
 func (f *file) Stat() (fs.FileInfo, error) { return f.info.named(f.name) }

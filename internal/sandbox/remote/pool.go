@@ -37,6 +37,9 @@ type Entry struct {
 	Place string // where on the back end it is, if that is not plain from its name
 }
 
+// ErrNoSandbox is the error for removing a sandbox that does not exist.
+var ErrNoSandbox = errors.New("there is no such sandbox")
+
 // A Backend makes and keeps sandboxes. Making a Backend contacts nobody.
 type Backend interface {
 	// Key is the same for back ends that lead to the same sandboxes.

@@ -41,6 +41,7 @@ type reply struct {
 	File      fileInfo
 	Entries   []fileInfo
 	Sights    []sight
+	Digests   []string
 	Keep      []bool
 	Exit      *int
 	Done      bool

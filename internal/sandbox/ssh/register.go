@@ -97,7 +97,9 @@ func (r register) release(dir, name string) {
 // remove forgets a sandbox. Its folder goes too if Suna made it and no other has it.
 func (r register) remove(ctx context.Context, name string) (erased bool, err error) {
 	gone, err := r.read(name)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, remote.ErrNoSandbox
+	} else if err != nil {
 		return false, err
 	}
 	records, err := r.all()
