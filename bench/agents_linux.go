@@ -23,9 +23,10 @@ type agent struct {
 // have their fastest settings: no sandbox and no snapshots.
 func agents(work, modules string) []agent {
 	claude := agent{
-		name:     "claude",
-		command:  []string{filepath.Join(modules, "@anthropic-ai/claude-code-linux-x64/claude"), "--allowedTools=Bash,Read", "--permission-mode=default"},
-		headless: []string{"-p"}, resume: []string{"--continue"}, shell: "Bash", key: "command",
+		name:    "claude",
+		command: []string{filepath.Join(modules, "@anthropic-ai/claude-code-linux-x64/claude"), "--allowedTools=Bash,Read", "--permission-mode=default"},
+		// Its TUI does not continue a headless session, so it has no resume.
+		headless: []string{"-p"}, shell: "Bash", key: "command",
 		env: []string{"ANTHROPIC_BASE_URL=$URL", "ANTHROPIC_API_KEY=x", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1",
 			"DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1"},
 		files: map[string]string{".claude.json": `{"hasCompletedOnboarding": true, "theme": "dark", "customApiKeyResponses": {"approved": ["x"], "rejected": []},

@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 	"unicode"
@@ -18,6 +19,8 @@ import (
 type terminal struct {
 	pty      *os.File
 	launched time.Time
+
+	closed atomic.Bool
 
 	mu   sync.Mutex
 	seen map[rune]time.Time
@@ -54,6 +57,7 @@ func (t *terminal) read() {
 	for {
 		n, err := t.pty.Read(buffer)
 		if err != nil {
+			t.closed.Store(true)
 			return
 		}
 		now := time.Now()
@@ -86,7 +90,7 @@ func (t *terminal) await(letter rune, meanwhile func()) time.Time {
 		if !at.IsZero() {
 			return at
 		}
-		require(time.Now().Before(deadline), "%c never showed after %q", letter, tail)
+		require(time.Now().Before(deadline) && !t.closed.Load(), "%c never showed after %q", letter, tail)
 		meanwhile()
 	}
 }

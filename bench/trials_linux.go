@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -67,13 +68,7 @@ func (r *rig) steps(count int, command string) (gaps []float64) {
 	all := r.conversation()
 	require(len(all) == count+1, "%d requests for %d steps", len(all), count)
 	for n, e := range all[1:] {
-		result := ""
-		for _, m := range e.Messages {
-			if m.Role == llm.Tool {
-				result = m.Text
-			}
-		}
-		require(strings.Contains(result, fmt.Sprint("step ", n)), "step %d gave %q", n, result)
+		require(bytes.Contains(e.Body, fmt.Append(nil, "step ", n)), "the output of step %d never came: %q", n, e.Last().Text)
 		gaps = append(gaps, ms(e.arrived.Sub(all[n].answered)))
 	}
 	return gaps
@@ -87,8 +82,10 @@ func (r *rig) stepsTrial() {
 	r.record("Gap per reading step (ms)", median(r.steps(50, reading)))
 	time.Sleep(300 * time.Millisecond) // for work that a daemon leaves until after the run
 	r.record("CPU for 50 steps (ms)", ms(stopAll()-before))
-	t := r.open(r.resume...)
-	r.record("Resume 50 steps, cold (ms)", ms(t.await(lastLetter, func() {}).Sub(t.launched)))
+	if r.resume != nil {
+		t := r.open(r.resume...)
+		r.record("Resume 50 steps, cold (ms)", ms(t.await(lastLetter, func() {}).Sub(t.launched)))
+	}
 }
 
 func (r *rig) writesTrial() {
