@@ -62,7 +62,6 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		PersistentPreRunE: a.prepare,
 	}
-	root.SetVersionTemplate("suna {{.Version}}\n")
 	a.addLaunchFlags(root)
 	a.addTUI(root)
 	root.AddCommand(

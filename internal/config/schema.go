@@ -13,9 +13,9 @@ import (
 
 // A schema is the Go type that a part of a file is decoded into. It is zero for
 // a part that Suna does not know.
-type schema struct{ reflect.Type }
+type schema struct{ Type reflect.Type }
 
-func (s schema) is(kind reflect.Kind) bool { return s.Type != nil && s.Kind() == kind }
+func (s schema) is(kind reflect.Kind) bool { return s.Type != nil && s.Type.Kind() == kind }
 
 func (s schema) at(path []string) schema {
 	for _, name := range path {
@@ -27,18 +27,18 @@ func (s schema) at(path []string) schema {
 func (s schema) child(name string) schema {
 	switch {
 	case s.is(reflect.Map), s.is(reflect.Slice):
-		s = schema{s.Elem()}
+		s = schema{s.Type.Elem()}
 	case s.is(reflect.Struct):
 		i := slices.Index(s.fields(), name)
 		if i < 0 || name == "" {
 			return schema{}
 		}
-		s = schema{s.Field(i).Type}
+		s = schema{s.Type.Field(i).Type}
 	case !s.is(reflect.Interface):
 		return schema{}
 	}
 	if s.is(reflect.Pointer) {
-		return schema{s.Elem()}
+		return schema{s.Type.Elem()}
 	}
 	return s
 }
@@ -51,9 +51,9 @@ func (s schema) fields() []string {
 	if names, known := fieldNames.Load(s.Type); known {
 		return names.([]string)
 	}
-	names := make([]string, s.NumField())
+	names := make([]string, s.Type.NumField())
 	for i := range names {
-		if name, _, _ := strings.Cut(s.Field(i).Tag.Get("toml"), ","); name != "-" {
+		if name, _, _ := strings.Cut(s.Type.Field(i).Tag.Get("toml"), ","); name != "-" {
 			names[i] = name
 		}
 	}
@@ -103,7 +103,7 @@ func (s schema) mismatch(kind unstable.Kind) string {
 		return must(i18n.English("must be a whole number, without quotes"), unstable.Integer)
 	case s.is(reflect.Float64):
 		return must(i18n.English("must be a number, without quotes"), unstable.Integer, unstable.Float)
-	case s.is(reflect.Slice) && s.Elem().Kind() == reflect.Struct:
+	case s.is(reflect.Slice) && s.Type.Elem().Kind() == reflect.Struct:
 		return must(i18n.English("must be a list of tables, each with its name in [[double brackets]]"), unstable.Array)
 	case s.is(reflect.Slice):
 		return must(i18n.English(`must be a list, such as ["a", "b"]`), unstable.Array)
