@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"time"
 
@@ -75,6 +76,7 @@ func (a *app) run(ctx context.Context, f runFlags) (runResult, error) {
 	if err != nil {
 		return runResult{}, protocol.Usage(err)
 	}
+	runtime.GOMAXPROCS(1) // following a run is light work, and idle threads would spin beside it
 	w := a.newWatcher()
 	defer w.close()
 	// A detached run's questions wait for whoever attaches.

@@ -50,7 +50,7 @@ func (w *watcher) close() {
 
 // follow shows events until the run that takes up the submission ends.
 func (w *watcher) follow(ctx context.Context, submitted protocol.Submitted) (protocol.RunEnd, error) {
-	p := protocol.EventsParams{Session: submitted.Session, Cursor: submitted.Cursor}
+	p := protocol.EventsParams{Session: submitted.Session, Cursor: submitted.Cursor, HoldMS: 40}
 	var queued int64 // the entry of an input that has yet to be delivered
 	for {
 		batch, err := protocol.Events.Call(ctx, w.conn, p)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"suna/internal/i18n"
 	"suna/internal/protocol"
@@ -80,7 +81,9 @@ func (c *caller) configure(_ context.Context, p protocol.ConfigureParams) (proto
 }
 
 func (c *caller) events(ctx context.Context, p protocol.EventsParams) (protocol.Batch, error) {
-	return with(c, p.Session, func(s *session.Session) (protocol.Batch, error) { return s.Events(ctx, p.Cursor) })
+	return with(c, p.Session, func(s *session.Session) (protocol.Batch, error) {
+		return s.Events(ctx, p.Cursor, time.Duration(p.HoldMS)*time.Millisecond)
+	})
 }
 
 func (c *caller) log(_ context.Context, p protocol.LogParams) (protocol.Page, error) {

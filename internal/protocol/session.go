@@ -115,6 +115,9 @@ type Cursor struct {
 type EventsParams struct {
 	Session string `json:"session"`
 	Cursor  Cursor `json:"cursor"`
+	// HoldMS lets events gather for so long first, unless the model finishes or
+	// asks a question. Fewer batches cost both sides less.
+	HoldMS int `json:"hold_ms,omitempty"`
 }
 
 // A Batch has entries first, then live events with neighbouring deltas merged.

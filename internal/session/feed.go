@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	recentEntries = 32
+	recentEntries = 128
 	liveOutput    = 64 << 10 // bytes of tool output kept for those who come late
 )
 
@@ -22,6 +22,9 @@ type feed struct {
 	number  int64            // of the latest live event
 	output  int              // bytes of tool output in live
 	changed chan struct{}
+
+	lastPressing int64         // the latest entry that a person is waiting for
+	pressing     chan struct{} // closed at the next
 }
 
 type numbered struct {
@@ -40,7 +43,26 @@ func (f *feed) commit(e protocol.Event) {
 	case protocol.ToolFinished:
 		f.drop(func(n numbered) bool { return n.callID == e.Result.ID })
 	}
+	if e.End != nil || e.Question != nil || e.Reply != nil && len(e.Reply.Calls) == 0 {
+		if f.lastPressing = e.Seq; f.pressing != nil {
+			close(f.pressing)
+			f.pressing = nil
+		}
+	}
 	f.wake()
+}
+
+// waitPressing returns a channel that is closed once there is such an entry after a number.
+func (f *feed) waitPressing(after int64) <-chan struct{} {
+	if f.lastPressing > after {
+		now := make(chan struct{})
+		close(now)
+		return now
+	}
+	if f.pressing == nil {
+		f.pressing = make(chan struct{})
+	}
+	return f.pressing
 }
 
 func (f *feed) show(e protocol.Event) {

@@ -125,8 +125,18 @@ func (s *Session) Page(before int64, limit int) (protocol.Page, error) {
 	return page, err
 }
 
-// Events waits until something has happened after the cursor, and returns it.
-func (s *Session) Events(ctx context.Context, cursor protocol.Cursor) (protocol.Batch, error) {
+// Events waits until something has happened after the cursor, and returns it. It
+// first holds on for a time, unless something has happened that should not wait.
+func (s *Session) Events(ctx context.Context, cursor protocol.Cursor, hold time.Duration) (protocol.Batch, error) {
+	if hold > 0 {
+		s.mu.Lock()
+		pressing := s.feed.waitPressing(cursor.Seq)
+		s.mu.Unlock()
+		select {
+		case <-pressing:
+		case <-time.After(min(hold, time.Second)):
+		}
+	}
 	for {
 		batch, changed, err := s.poll(cursor)
 		if err != nil || len(batch.Events) > 0 {

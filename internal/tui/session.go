@@ -83,14 +83,13 @@ func (s *session) open(id string, changes protocol.Settings, failed func(error) 
 	return tea.Batch(load, s.ifBegun(func() tea.Cmd { return s.configure(changes, link.Ignore) }, link.Nothing))
 }
 
-// follow pulls the next batch of events. Pausing first is what makes the daemon
-// merge deltas, so that there is one message for each frame.
+// follow pulls the next batch of events. The daemon holds it back for the pause
+// and merges deltas, so that there is one message for each frame.
 func (s *session) follow(pause time.Duration) tea.Cmd {
 	ctx, stop := context.WithCancel(context.Background())
 	s.stop = stop
-	params := protocol.EventsParams{Session: s.state.ID, Cursor: s.cursor}
+	params := protocol.EventsParams{Session: s.state.ID, Cursor: s.cursor, HoldMS: int(pause.Milliseconds())}
 	return func() tea.Msg {
-		time.Sleep(pause)
 		batch, err := protocol.Events.Call(ctx, s.link, params)
 		return link.Then(func() tea.Cmd {
 			defer stop()
@@ -112,8 +111,10 @@ func (s *session) follow(pause time.Duration) tea.Cmd {
 func (s *session) apply(batch protocol.Batch) tea.Cmd {
 	pause := stepFrame
 	for _, e := range batch.Events {
-		if s.transcript.Apply(e); e.Seq == 0 {
-			pause = streamFrame
+		if s.transcript.Apply(e); e.Seq == 0 && len(e.Text) > blurBytes {
+			pause = blurFrame
+		} else if e.Seq == 0 {
+			pause = max(pause, streamFrame)
 		}
 	}
 	s.cursor = batch.Cursor

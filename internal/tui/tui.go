@@ -83,7 +83,11 @@ func releaseMemory() tea.Msg {
 
 const (
 	// streamFrame is the least time between two frames of streaming text.
-	streamFrame = 40 * time.Millisecond
+	streamFrame = 33 * time.Millisecond
+	// Text that comes at blurBytes a frame scrolls faster than anyone can read, so
+	// fewer frames lose nothing. The end of a reply is never held back.
+	blurFrame = 100 * time.Millisecond
+	blurBytes = 200
 	// stepFrame is the least time between two frames of whole entries.
 	stepFrame = 10 * time.Millisecond
 )
