@@ -124,7 +124,7 @@ func (a *app) lang() i18n.Lang {
 // dial makes a new connection to the server, or to the daemon, starting it if need be.
 func (a *app) dial(ctx context.Context) (*client.Client, error) {
 	if a.server != "" {
-		return client.Server{URL: a.server, Token: a.env.Get("SUNA_TOKEN"), Env: a.env, ConfigFile: a.configPath()}.Dial(ctx, a.caller.Dir)
+		return client.Server{URL: a.server, Token: a.env.Get("SUNA_TOKEN"), Dir: a.caller.Dir, Env: a.env, ConfigFile: a.configPath()}.Dial(ctx)
 	}
 	caller := a.caller
 	// --trust accepts what is there at the launch, so it does not hold for a reconnection.

@@ -29,8 +29,7 @@ type Client struct {
 	Daemon protocol.Daemon // as it was on connecting
 	rpc    *jrpc2.Client
 	done   chan struct{}
-	// ownConfig is the file for the settings of the interface, if the daemon is elsewhere.
-	ownConfig string
+	server *Server // nil for the daemon
 }
 
 // Dial connects to a data folder's daemon. It starts one if there is none, and
@@ -91,8 +90,10 @@ func (c *Client) Stop(ctx context.Context, folder config.Folder, p protocol.Stop
 
 // Call implements protocol.Conn.
 func (c *Client) Call(ctx context.Context, method string, params, result any) error {
-	if s, ok := params.(protocol.Setting); ok && c.ownConfig != "" && len(s.Key) > 0 && s.Key[0] == "ui" {
-		return config.SetText(c.ownConfig, s.Key, s.Value)
+	if c.server != nil {
+		if served, err := c.server.standIn(ctx, params, result); served {
+			return err
+		}
 	}
 	response, err := c.rpc.Call(ctx, method, params)
 	if err == nil {
@@ -104,7 +105,7 @@ func (c *Client) Call(ctx context.Context, method string, params, result any) er
 		return ctx.Err()
 	case answered && failure.Code > 0:
 		return &protocol.Error{Code: int(failure.Code), Err: errors.New(failure.Message)}
-	case answered && failure.Code == jrpc2.MethodNotFound && c.ownConfig != "":
+	case answered && failure.Code == jrpc2.MethodNotFound && c.server != nil:
 		return fmt.Errorf("the server (version %s) has no %s", c.Daemon.Version, method)
 	case answered && failure.Code == jrpc2.MethodNotFound:
 		return fmt.Errorf("the daemon (version %s) has no %s; run `suna stop` to replace it", c.Daemon.Version, method)

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,12 +15,14 @@ import (
 	"suna/internal/i18n"
 	"suna/internal/protocol"
 	"suna/internal/protocol/socket"
+	"suna/internal/tool/walk"
 )
 
 // A Server is a team server, as a client is told of it.
 type Server struct {
 	URL   string
 	Token string
+	Dir   string
 	Env   config.Env // for its proxy variables; it is not sent
 	// ConfigFile has the settings that stay with the client: those of its interface.
 	ConfigFile string
@@ -27,7 +30,7 @@ type Server struct {
 
 // Dial connects to the server. All that it is told of this machine is the name
 // of the directory, by which it groups sessions and sandboxes.
-func (s Server) Dial(ctx context.Context, dir string) (*Client, error) {
+func (s Server) Dial(ctx context.Context) (*Client, error) {
 	address, err := s.address()
 	if err != nil {
 		return nil, protocol.Usage(err)
@@ -52,11 +55,25 @@ func (s Server) Dial(ctx context.Context, dir string) (*Client, error) {
 	case err != nil:
 		return nil, errors.New(i18n.English("cannot reach the server %s: %s", address.Host, err))
 	}
-	c, err := greet(ctx, socket.New(context.Background(), conn), protocol.Caller{Dir: dir})
+	c, err := greet(ctx, socket.New(context.Background(), conn), protocol.Caller{Dir: s.Dir})
 	if err == nil {
-		c.ownConfig = s.ConfigFile
+		c.server = &s
 	}
 	return c, err
+}
+
+// standIn serves the calls that are about this machine, of which a server knows nothing.
+func (s Server) standIn(ctx context.Context, params, result any) (served bool, err error) {
+	switch p := params.(type) {
+	case protocol.Setting:
+		if len(p.Key) > 0 && p.Key[0] == "ui" {
+			return true, config.SetText(s.ConfigFile, p.Key, p.Value)
+		}
+	case protocol.FilesParams:
+		*result.(*[]string), err = walk.Names(ctx, cmp.Or(p.Dir, s.Dir))
+		return true, err
+	}
+	return false, nil
 }
 
 func (s Server) address() (*url.URL, error) {

@@ -31,7 +31,7 @@ func (c *caller) backend(name string, cfg *config.Config) (remote.Backend, error
 	switch name {
 	case "ssh":
 		account := ""
-		if c.store != nil && c.store.Owner != store.Local {
+		if c.tenant != nil {
 			account = c.store.Account
 		}
 		return ssh.New(cfg.Sandbox, env, account)

@@ -172,7 +172,7 @@ func (c *caller) check(changes protocol.Settings) (protocol.Settings, error) {
 // directory resolves a path that the caller typed, which must name a folder.
 func (c *caller) directory(path string) (string, error) {
 	if c.tenant != nil {
-		return path, nil // it is not this machine's
+		return directoryName(c.Dir, path)
 	}
 	if path = c.Env.ExpandHome(path); !filepath.IsAbs(path) {
 		path = filepath.Join(c.Dir, path)
@@ -204,7 +204,9 @@ func (c *caller) overview(_ context.Context, changes protocol.Settings) (protoco
 }
 
 func (s *setup) confinement() string {
-	if s.settings.Sandbox == "local" {
+	if s.tenant != nil {
+		return remoteConfinement(s.settings.Sandbox, config.Sandbox{Docker: s.config.Sandbox.Docker}) // without the login
+	} else if s.settings.Sandbox == "local" {
 		return local.Tier()
 	} else if isRemote(s.settings.Sandbox) {
 		return remoteConfinement(s.settings.Sandbox, s.config.Sandbox)

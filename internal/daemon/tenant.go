@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -60,11 +62,23 @@ func (h *Host) Check() (warnings []string, err error) {
 	if _, err := h.source(cfg).Resolve(""); err != nil {
 		return nil, protocol.Usage(err)
 	}
+	// Any account will do to see whether the back end's settings are whole.
+	logins := slices.Sorted(maps.Keys(cfg.Sandbox.SSH.Accounts))
+	anyone := &store.Store{Owner: store.Owner{Account: append(logins, "anyone")[0]}}
+	if _, err := (&caller{Daemon: &Daemon{folder: h.Folder, store: anyone, tenant: &tenancy{Host: h}}}).backend(cfg.Sandbox.Backend, cfg); err != nil {
+		return nil, protocol.Usage(err)
+	}
+	if cfg.Sandbox.Backend == "ssh" && cfg.Sandbox.SSH.Host != "" {
+		cfg.Warnings = append(cfg.Warnings, "accounts without a host in [sandbox.ssh.accounts.NAME] share one login, and can reach each other's files")
+	}
 	if len(cfg.Hooks)+len(cfg.MCP.Servers) > 0 {
 		cfg.Warnings = append(cfg.Warnings, "a server ignores the hooks and MCP servers in its settings")
 	}
 	return cfg.Warnings, nil
 }
+
+// Close ends the connections to sandboxes, once every daemon has drained.
+func (h *Host) Close() { remotes.Close() }
 
 func (h *Host) loadConfig() (*config.Config, error) {
 	cfg, err := config.Load(h.ConfigFile)
@@ -153,11 +167,23 @@ func (d *Daemon) kitToGoOn(state protocol.State) (*session.Kit, error) {
 
 // tenantHello takes the directory as a mere name, and ignores the rest.
 func (c *caller) tenantHello(_ context.Context, p protocol.Caller) (protocol.Daemon, error) {
-	if p.Dir == "" || len(p.Dir) > 1024 || strings.ContainsRune(p.Dir, 0) {
-		return protocol.Daemon{}, protocol.Usage(errors.New("dir must be a path of up to 1024 bytes"))
+	dir, err := directoryName("", p.Dir)
+	if err != nil {
+		return protocol.Daemon{}, protocol.Usage(err)
 	}
-	c.conn.caller.Store(&caller{Daemon: c.Daemon, Caller: protocol.Caller{Dir: p.Dir}, conn: c.conn})
+	c.conn.caller.Store(&caller{Daemon: c.Daemon, Caller: protocol.Caller{Dir: dir}, conn: c.conn})
 	return c.describe(), nil
+}
+
+// directoryName resolves a path of a client's machine, of whatever kind, by its letters alone.
+func directoryName(base, name string) (string, error) {
+	if drive := len(name) > 1 && name[1] == ':'; base != "" && !drive && !strings.HasPrefix(name, "/") && !strings.HasPrefix(name, `\`) {
+		name = path.Join(base, name)
+	}
+	if name == "" || len(name) > 1024 || strings.ContainsRune(name, 0) {
+		return "", errors.New("a directory must be a path of up to 1024 bytes")
+	}
+	return name, nil
 }
 
 // live returns the state of each of the caller's sessions that has a run, on whichever node.
@@ -192,6 +218,7 @@ func (s *setup) confine(changes protocol.Settings) (err error) {
 func (s *setup) tenantFeatures() []func(context.Context, *session.Run) (session.Feature, error) {
 	return []func(context.Context, *session.Run) (session.Feature, error){
 		s.ownInstructions, // the operator's
+		s.remoteFeature,
 		s.agentFeature,
 		s.memoryFeature,
 		s.mcpFeature,

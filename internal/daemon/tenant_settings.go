@@ -32,6 +32,9 @@ func (c *caller) tenantConfig() (*config.Config, error) {
 		return nil, operatorsFault(err)
 	}
 	cfg.Hooks, cfg.Warnings, cfg.Workspaces, cfg.Path = nil, nil, map[string]string{}, "your settings"
+	if cfg.Guard.Workspace != "" {
+		cfg.Guard.Workspace = c.Dir // which stands for the remote workspace
+	}
 	cfg.MCP.Servers = map[string]config.MCPServer{}
 	preferences, err := c.store.Preferences()
 	for _, p := range preferences {

@@ -64,6 +64,7 @@ func Serve(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	defer s.db.Close()
+	defer s.Close()
 	n, err := s.join()
 	if err != nil {
 		return err
