@@ -2,7 +2,22 @@
 
 package client
 
-import "syscall"
+import (
+	"os"
+	"strconv"
+	"syscall"
+)
 
 // detached keeps a process alive when the terminal closes.
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// keepDescriptors keeps from the daemon what this process inherited. It would
+// hold a script's lock, or its pipe open, long after the script's end.
+func keepDescriptors() {
+	open, _ := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+}

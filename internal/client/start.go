@@ -50,6 +50,7 @@ func spawn(folder config.Folder, env config.Env) error {
 	if err != nil {
 		return err
 	}
+	keepDescriptors()
 	cmd := exec.Command(program, "daemon")
 	cmd.Dir, cmd.SysProcAttr = string(folder), detached()
 	// The daemon outlives this client and serves others, so it gets only what
