@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"tool"},
 	{"sandbox"},
 	{"llm"},
-	{"config"},
+	{"config", "dbfile"},
 	{"i18n", "plain", "version", "testenv"},
 }
 

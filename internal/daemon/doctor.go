@@ -8,6 +8,7 @@ import (
 	"runtime"
 
 	"suna/internal/config"
+	"suna/internal/dbfile"
 	"suna/internal/i18n"
 	"suna/internal/protocol"
 	"suna/internal/provider"
@@ -96,7 +97,11 @@ func (e *examination) checkFolder(context.Context) []protocol.Finding {
 		return fault(i18n.English("cannot write in %s: %v", e.folder, cmp.Or(errors.Unwrap(err), err)),
 			i18n.English("Check the folder's owner and the free disk space, or point SUNA_HOME elsewhere."))
 	}
-	return fine(string(e.folder))
+	findings := fine(string(e.folder))
+	for _, path := range dbfile.Kept(string(e.folder)) {
+		findings = append(findings, caution(damageReport(path), "")...)
+	}
+	return findings
 }
 
 func (e *examination) checkConfig(context.Context) []protocol.Finding {

@@ -50,6 +50,7 @@ func Run(ctx context.Context, folder config.Folder, ready func()) error {
 	}
 	defer db.Close()
 	d := newDaemon(folder, db, stop)
+	d.watchForDamage(db)
 	defer d.undo.Close()
 	defer remotes.Close()
 	d.undo.Recover()

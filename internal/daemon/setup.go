@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"suna/internal/agent"
@@ -65,7 +66,7 @@ func (c *caller) setUp(state protocol.State, changes protocol.Settings) (*setup,
 	if err != nil {
 		return nil, err
 	}
-	s := &setup{caller: c, config: cfg, settings: state.Settings, warnings: cfg.Warnings}
+	s := &setup{caller: c, config: cfg, settings: state.Settings, warnings: slices.Concat(cfg.Warnings, c.damageWarnings())}
 	if changes, err = c.check(changes); err != nil {
 		return nil, protocol.Usage(err)
 	}

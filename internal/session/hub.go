@@ -108,7 +108,11 @@ func (h *Hub) Open(id string) (*Session, error) {
 	var run *Run
 	// A session that runs is open, so this one's writer must have gone.
 	if err == nil && state.Status.Live() {
-		run, err = s.adopt()
+		if run, err = s.adopt(); err != nil && h.sharing == nil {
+			// Its end cannot be logged, say on a full disk, but it can still be read.
+			s.state.Status, s.gone = protocol.Interrupted, err
+			return s, nil
+		}
 	}
 	if err != nil {
 		h.free(id)

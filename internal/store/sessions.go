@@ -114,12 +114,19 @@ func errNoSession(id string) error {
 }
 
 func readJSON[T any](s *Store, st statement) ([]T, error) {
-	bodies, err := read(s, st, column[[]byte])
-	values := make([]T, len(bodies))
-	for i, body := range bodies {
-		if err := json.Unmarshal(body, &values[i]); err != nil {
-			return nil, fmt.Errorf("a stored session is damaged: %w", err)
+	values := []T{}
+	err := s.db.query(s.Owner, st, func(rows rows) error {
+		for rows.Next() {
+			var body []byte
+			var value T
+			if err := rows.Scan(&body); err != nil {
+				return err
+			} else if err := json.Unmarshal(body, &value); err != nil {
+				return fmt.Errorf("a stored record is damaged: %w", err)
+			}
+			values = append(values, value)
 		}
-	}
+		return rows.Err()
+	})
 	return values, err
 }

@@ -53,5 +53,6 @@ CREATE TABLE calls (
     alive   INTEGER NOT NULL
 );
 
+PRAGMA application_id = 0x53756e55;
 PRAGMA user_version = 1;
 COMMIT;

@@ -10,15 +10,11 @@ import (
 	"context"
 	"database/sql"
 	_ "embed"
-	"errors"
-	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
-	_ "modernc.org/sqlite" // the driver
+	"suna/internal/dbfile"
 )
 
 // Limits bound what undo costs.
@@ -36,6 +32,10 @@ func DefaultLimits() Limits {
 
 // A Store holds the undo history of one data folder. Only one process may use it.
 type Store struct {
+	// OnDamage, if set, is called when the history turns out to be damaged. The
+	// next Store of the folder starts a new one.
+	OnDamage func()
+
 	folder string
 	limits Limits
 	// watch starts a watcher, or returns nil where there is none.
@@ -43,7 +43,7 @@ type Store struct {
 	work  sync.WaitGroup
 
 	opening sync.Mutex
-	db      *sql.DB
+	db      *dbfile.File
 
 	mu       sync.Mutex
 	projects map[string]*project
@@ -74,47 +74,22 @@ func (s *Store) exists() bool {
 //go:embed schema.sql
 var schema string
 
-const schemaVersion = 1
-
-func (s *Store) open() (*sql.DB, error) {
+func (s *Store) open() (_ *dbfile.File, err error) {
 	s.opening.Lock()
 	defer s.opening.Unlock()
 	if s.db != nil {
 		return s.db, nil
 	}
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.path()), "/")}
-	db, err := sql.Open("sqlite", address.String()+"?_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)"+
-		"&_pragma=synchronous(NORMAL)&_pragma=journal_size_limit(4194304)&_pragma=secure_delete(FAST)")
-	if err != nil {
-		return nil, err
+	// The ID spells "SunU". It and the version are also in the schema.
+	s.db, err = dbfile.Open(s.path(), dbfile.Kind{ID: 0x53756e55, Version: 1, Pragmas: []string{"journal_size_limit(4194304)", "secure_delete(FAST)"},
+		Upgrade: func(db *sql.DB) error {
+			_, err := db.Exec(schema)
+			return err
+		}})
+	if err == nil {
+		s.db.OnDamage = s.OnDamage
 	}
-	db.SetMaxOpenConns(1)
-	if err := s.create(db); err != nil {
-		db.Close()
-		return nil, fmt.Errorf("cannot use %s: %w", s.path(), err)
-	}
-	s.db = db
-	return db, nil
-}
-
-func (s *Store) create(db *sql.DB) error {
-	// SQLite would make the file readable by all, and it holds copies of secrets.
-	file, err := os.OpenFile(s.path(), os.O_CREATE|os.O_RDONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	file.Close()
-	var version int
-	switch err := db.QueryRow("PRAGMA user_version").Scan(&version); {
-	case err != nil:
-		return err
-	case version > schemaVersion:
-		return errors.New("it was written by a newer Suna")
-	case version == 0:
-		_, err = db.Exec(schema)
-		return err
-	}
-	return nil
+	return s.db, err
 }
 
 // transaction keeps its first error, after which it does nothing.
@@ -125,11 +100,12 @@ type transaction struct {
 }
 
 // transact commits what do did, or nothing of it.
-func (s *Store) transact(do func(*transaction)) error {
+func (s *Store) transact(do func(*transaction)) (err error) {
 	db, err := s.open()
 	if err != nil {
 		return err
 	}
+	defer func() { err = db.Check(err) }()
 	tx, err := db.BeginTx(context.Background(), nil)
 	if err != nil {
 		return err
