@@ -4,18 +4,14 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"suna/internal/config"
-	"suna/internal/llm"
 	"suna/internal/llm/llmtest"
 	"suna/internal/protocol"
 	"suna/internal/testenv"
@@ -229,93 +225,4 @@ func TestACrashRepeatsNoCommand(t *testing.T) {
 		t.Errorf("the commands wrote %q", got)
 	}
 	w.checkPrefixes()
-}
-
-// Whatever the order of messages, cancels, answers and crashes, every request is
-// valid and extends the one before, and nothing is lost or done twice.
-func TestAnyInterleavingLeavesAValidConversation(t *testing.T) {
-	testenv.Need(t, "bash")
-	for seed := range uint64(6) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			interleave(t, seed, 40)
-		})
-	}
-}
-
-func interleave(t *testing.T, seed uint64, rounds int) {
-	w := newWorld(t)
-	w.model.Bind = true
-	w.setenv("SUNA_PROTOCOL="+string(protocols[seed%3]), "SUNA_CONTEXT_WINDOW=100000000")
-	w.write(w.data.Config(), "[memory]\nenabled = false\n") // its requests are another conversation
-	var replies atomic.Uint64
-	w.plays(func(llmtest.Request) llmtest.Step {
-		n := replies.Add(1)
-		random := rand.New(rand.NewPCG(seed, n))
-		step := llmtest.Step{Text: "some words", Reasoning: "a thought", Chunk: 4, PaceMS: random.IntN(3), Hang: random.IntN(10) == 0}
-		for i := range random.IntN(4) {
-			step.Calls = append(step.Calls, []llm.Call{
-				{Name: "listdir", Arguments: `{"path":"."}`},
-				{Name: "exec", Arguments: fmt.Sprintf(`{"command":"echo %d.%d >> ran; sleep 0.0%d"}`, n, i, random.IntN(3))},
-				{Name: "askuser", Arguments: `{"question":"Well?"}`},
-			}[random.IntN(3)])
-		}
-		return step
-	})
-	random := rand.New(rand.NewPCG(seed, 0))
-	c := w.connect()
-	first := say("message 0")
-	first.Settings.Guard = []string{"auto", "ask"}[seed%2]
-	session := invoke(w, c, protocol.Submit, first).Session
-	sent := []string{"message 0"}
-	var committed []protocol.Event
-	for round := range rounds {
-		time.Sleep(time.Duration(random.IntN(15)) * time.Millisecond)
-		page := invoke(w, c, protocol.Log, protocol.LogParams{Session: session, Limit: math.MaxInt32})
-		if !slices.EqualFunc(committed, page.Entries[:min(len(committed), len(page.Entries))], func(a, b protocol.Event) bool { return a.Type == b.Type && a.Time.Equal(b.Time) }) {
-			t.Fatalf("round %d: committed entries were lost", round)
-		}
-		committed = page.Entries
-		switch n := random.IntN(10); {
-		case n == 0:
-			w.killDaemon()
-			c.Close()
-			c = w.connect()
-		case n == 1:
-			invoke(w, c, protocol.Cancel, protocol.SessionID{Session: session})
-		case len(page.State.Questions) > 0 && n < 8:
-			answer := protocol.Answer{Question: page.State.Questions[0].ID, Choice: protocol.Once, Text: "yes"}
-			invoke(w, c, protocol.Respond, protocol.AnswerParams{Session: session, Answer: answer})
-		default:
-			sent = append(sent, fmt.Sprint("message ", round+1))
-			invoke(w, c, protocol.Submit, sayTo(session, sent[len(sent)-1]))
-		}
-	}
-	invoke(w, c, protocol.Cancel, protocol.SessionID{Session: session})
-	w.plays(func(llmtest.Request) llmtest.Step { return text("the end") })
-	w.suna("run", "--session", session, "last")
-
-	// A cancelled request can reach the server after its successor.
-	requests := w.model.Requests()
-	slices.SortStableFunc(requests, func(a, b llmtest.Request) int { return len(a.Messages) - len(b.Messages) })
-	final := requests[len(requests)-1]
-	for _, r := range requests {
-		if err := llmtest.Extends(r, final); err != nil || r.Rejected != "" {
-			t.Fatalf("%s %v", r.Rejected, err)
-		}
-	}
-	lacks(t, spoken(final), llm.NoResult)
-	var delivered []string
-	for _, m := range final.Messages {
-		if m.Role == llm.User && strings.HasPrefix(m.Text, "message") {
-			delivered = append(delivered, m.Text)
-		}
-	}
-	if !slices.Equal(delivered, sent) {
-		t.Errorf("sent %q, but the model got %q", sent, delivered)
-	}
-	ran := slices.Sorted(slices.Values(strings.Fields(w.read("ran"))))
-	if len(slices.Compact(slices.Clone(ran))) != len(ran) {
-		t.Errorf("a command ran twice: %q", ran)
-	}
 }

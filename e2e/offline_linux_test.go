@@ -13,8 +13,8 @@ import (
 )
 
 // offline runs a top-level test again, in parallel with others, in a network
-// namespace that has only a loopback of its own. It reports true in that run,
-// and false in this one, which has nothing more to do.
+// namespace that has only a loopback of its own, and where it may mount. It
+// reports true in that run, and false in this one, which has nothing more to do.
 func offline(t *testing.T) bool {
 	t.Helper()
 	if os.Getenv(rerunVar) != "" {
@@ -32,7 +32,7 @@ func offline(t *testing.T) bool {
 	cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), rerunVar+"="+binary), &output, &output
 	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWNS,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
