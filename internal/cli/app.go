@@ -123,17 +123,21 @@ func (a *app) lang() i18n.Lang {
 
 // dial makes a new connection to the server, or to the daemon, starting it if need be.
 func (a *app) dial(ctx context.Context) (*client.Client, error) {
-	if a.server != "" {
-		return client.Server{URL: a.server, Token: a.env.Get("SUNA_TOKEN"), Dir: a.caller.Dir, Env: a.env, ConfigFile: a.configPath()}.Dial(ctx)
-	}
 	caller := a.caller
 	// --trust accepts what is there at the launch, so it does not hold for a reconnection.
 	caller.Trust = caller.Trust && !a.connected.Load()
-	c, err := client.Dial(ctx, a.folder, caller)
+	c, err := a.dialAs(ctx, caller)
 	if err == nil {
 		a.connected.Store(true)
 	}
 	return c, err
+}
+
+func (a *app) dialAs(ctx context.Context, caller protocol.Caller) (*client.Client, error) {
+	if a.server != "" {
+		return client.Server{URL: a.server, Token: a.env.Get("SUNA_TOKEN"), Dir: caller.Dir, Env: a.env, ConfigFile: a.configPath()}.Dial(ctx)
+	}
+	return client.Dial(ctx, a.folder, caller)
 }
 
 // Call makes the app a protocol.Conn, which connects on first use.

@@ -81,6 +81,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.agentsCommand(),
 		a.trustCommand(),
 		a.mcpCommand(),
+		a.acpCommand(),
 		a.statusCommand(),
 		a.stopCommand(),
 		a.versionCommand(),

@@ -7,7 +7,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -154,10 +153,7 @@ func (t *terminal) hint(q protocol.Question) string {
 
 func parseAnswer(q protocol.Question, line string) (protocol.Answer, bool) {
 	if len(q.Choices) == 0 {
-		if n, err := strconv.Atoi(line); err == nil && n >= 1 && n <= len(q.Options) {
-			line = q.Options[n-1]
-		}
-		return protocol.Answer{Text: line}, line != ""
+		return protocol.Answer{Text: q.Pick(line)}, line != ""
 	}
 	word, reason, _ := strings.Cut(line, " ")
 	choice := map[string]protocol.Choice{

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -51,7 +50,7 @@ func (w *watcher) close() {
 // follow shows events until the run that takes up the submission ends.
 func (w *watcher) follow(ctx context.Context, submitted protocol.Submitted) (protocol.RunEnd, error) {
 	p := protocol.EventsParams{Session: submitted.Session, Cursor: submitted.Cursor, HoldMS: 40}
-	var queued int64 // the entry of an input that has yet to be delivered
+	pending := submitted.Pending()
 	for {
 		batch, err := protocol.Events.Call(ctx, w.conn, p)
 		if err != nil {
@@ -63,25 +62,14 @@ func (w *watcher) follow(ctx context.Context, submitted protocol.Submitted) (pro
 			if err := w.show(e); err != nil {
 				return protocol.RunEnd{}, err
 			}
-			switch {
-			case e.Type == protocol.Queued && submitted.Queued:
-				queued, submitted.Queued = e.Seq, false
-			case e.Ref == queued && e.Ref != 0:
-				queued = 0
-			case e.End != nil && slices.ContainsFunc(batch.Events[i:], handsOver):
-			case e.End != nil && (queued == 0 || e.End.Status != protocol.Done && e.End.Status != protocol.NeedsApproval):
-				return *e.End, w.finish(*e.End)
+			if end := pending.End(e, batch.Events[i+1:]); end != nil {
+				return *end, w.finish(*end)
 			}
 		}
 		if batch.State != nil && w.terminal != nil {
 			w.terminal.offer(ctx, w.conn, *batch.State)
 		}
 	}
-}
-
-// handsOver recognises the run that carries out a plan which was just accepted.
-func handsOver(e protocol.Event) bool {
-	return e.Type == protocol.RunStarted && e.Input != nil && e.Input.Auto
 }
 
 func (w *watcher) show(e protocol.Event) error {

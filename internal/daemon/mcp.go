@@ -42,7 +42,10 @@ type knownServer struct {
 	unusable protocol.MCPStatus
 }
 
-// knownServers returns the user's servers and the project's, by name. A project
+// fromClient is the source of a server that came with the caller's hello.
+const fromClient = "client"
+
+// knownServers returns the user's servers, the client's and the project's, by name. A project
 // cannot take over a name of the user's, with the approvals that go with it.
 func (s *setup) knownServers() (all []knownServer) {
 	byName := map[string]knownServer{}
@@ -54,6 +57,12 @@ func (s *setup) knownServers() (all []knownServer) {
 			known.unusable = protocol.MCPUntrusted
 		}
 		byName[p.Name] = known
+	}
+	// A team server runs only what its operator allows.
+	if s.tenant == nil {
+		for name, settings := range s.Servers {
+			byName[name] = knownServer{projectServer: projectServer{Definition: mcp.Definition{Name: name, Source: fromClient, MCPServer: settings}}}
+		}
 	}
 	for name, settings := range s.config.MCP.Servers {
 		if settings.Command != "" || settings.URL != "" {
@@ -93,7 +102,9 @@ func (s *setup) serverHost() mcp.Host {
 func (s *setup) holdServer(d mcp.Definition, host mcp.Host) *mcp.Server {
 	if d.Source != s.configPath() {
 		// Only the user's own settings can hand a server a provider's key.
-		host.Dir, host.Vars = filepath.Dir(d.Source), host.Env
+		if host.Vars = host.Env; d.Source != fromClient {
+			host.Dir = filepath.Dir(d.Source)
+		}
 	}
 	return s.mcp.Hold(d, host)
 }
@@ -145,6 +156,9 @@ func (s *setup) mcpFeature(ctx context.Context, r *session.Run) (session.Feature
 // serverSecrets returns the credentials in the settings of the user's servers.
 func (s *setup) serverSecrets() (secrets []string) {
 	for _, settings := range s.config.MCP.Servers {
+		secrets = append(secrets, mcp.Secrets(settings, s.Env)...)
+	}
+	for _, settings := range s.Servers {
 		secrets = append(secrets, mcp.Secrets(settings, s.Env)...)
 	}
 	return secrets

@@ -44,13 +44,18 @@ func with[R any](c *caller, name string, do func(*session.Session) (R, error)) (
 	return do(s)
 }
 
-func (c *caller) submit(ctx context.Context, p protocol.SubmitParams) (protocol.Submitted, error) {
-	if p.Session != "" {
-		return with(c, p.Session, func(s *session.Session) (protocol.Submitted, error) { return c.submitTo(ctx, s, p) })
+// withOrNew is like with, but takes no name to mean a new session.
+func withOrNew[R any](c *caller, name string, do func(*session.Session) (R, error)) (R, error) {
+	if name != "" {
+		return with(c, name, do)
 	}
 	s := c.hub.New(protocol.Origin{Launched: c.Dir})
 	defer s.Release()
-	return c.submitTo(ctx, s, p)
+	return do(s)
+}
+
+func (c *caller) submit(ctx context.Context, p protocol.SubmitParams) (protocol.Submitted, error) {
+	return withOrNew(c, p.Session, func(s *session.Session) (protocol.Submitted, error) { return c.submitTo(ctx, s, p) })
 }
 
 func (c *caller) submitTo(_ context.Context, s *session.Session, p protocol.SubmitParams) (protocol.Submitted, error) {
@@ -71,7 +76,7 @@ func (c *caller) submitTo(_ context.Context, s *session.Session, p protocol.Subm
 }
 
 func (c *caller) configure(_ context.Context, p protocol.ConfigureParams) (protocol.State, error) {
-	return with(c, p.Session, func(s *session.Session) (protocol.State, error) {
+	return withOrNew(c, p.Session, func(s *session.Session) (protocol.State, error) {
 		setup, err := c.setUp(s.State(), p.Settings)
 		if err == nil {
 			err = s.Configure(setup.settings)

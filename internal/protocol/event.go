@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"strconv"
 	"time"
 
 	"suna/internal/config"
@@ -182,6 +183,14 @@ type Question struct {
 	Choices []Choice  `json:"choices,omitempty"`
 	Call    *ToolCall `json:"call,omitempty"`
 	Detail  string    `json:"detail,omitempty"`
+}
+
+// Pick returns the option whose number was typed, or else what was typed.
+func (q Question) Pick(typed string) string {
+	if n, err := strconv.Atoi(typed); err == nil && n >= 1 && n <= len(q.Options) {
+		return q.Options[n-1]
+	}
+	return typed
 }
 
 // A Choice answers an approval.

@@ -41,6 +41,8 @@ type Caller struct {
 	Env    config.Env `json:"env,omitempty"`
 	Config string     `json:"config,omitempty"` // another settings file
 	Trust  bool       `json:"trust,omitempty"`  // accept the folder's own extensions
+	// Servers are MCP servers that the client brings, as an editor does.
+	Servers map[string]config.MCPServer `json:"mcp_servers,omitempty"`
 }
 
 // Daemon describes a running daemon.

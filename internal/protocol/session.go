@@ -156,6 +156,7 @@ type WithdrawParams struct {
 // ConfigureParams change a session's settings. The Guard's mode applies from
 // the next call; during a run, the rest cannot be changed.
 type ConfigureParams struct {
+	// Session, if empty, is a new one, which no list has until its first run.
 	Session  string   `json:"session"`
 	Settings Settings `json:"settings"`
 }

@@ -1,4 +1,4 @@
-// Package report lays out figures as plain text, for the CLI and the TUI alike.
+// Package report puts figures and states into words, for every client alike.
 package report
 
 import (

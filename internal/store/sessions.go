@@ -81,11 +81,11 @@ func (s *Store) Unfinished() ([]string, error) {
 	return read(s, stmt(`SELECT id FROM sessions WHERE account = $1 AND member = $2 AND live`, s.Account, s.Member), column[string])
 }
 
-// Sessions lists the most recent sessions, subtasks aside: those that work in
-// dir or were launched there, or all if dir is empty.
+// Sessions lists the most recent sessions, but for subtasks and those that never
+// ran: those that work in dir or were launched there, or all if dir is empty.
 func (s *Store) Sessions(dir string, limit int) ([]protocol.State, error) {
 	return readJSON[protocol.State](s, stmt(`SELECT state FROM sessions WHERE account = $1 AND member = $2 AND parent = ''
-		AND ($3 = '' OR dir = $3 OR launched = $3) ORDER BY updated DESC LIMIT $4`, s.Account, s.Member, dir, limit))
+		AND state NOT LIKE '%"status":""%' AND ($3 = '' OR dir = $3 OR launched = $3) ORDER BY updated DESC LIMIT $4`, s.Account, s.Member, dir, limit))
 }
 
 // Find returns the whole ID that a prefix stands for. A subtask's must be whole.

@@ -10,6 +10,7 @@ import (
 	"suna/internal/config"
 	"suna/internal/plain"
 	"suna/internal/protocol"
+	"suna/internal/report"
 	"suna/internal/tui/dialog"
 	"suna/internal/tui/link"
 	"suna/internal/tui/look"
@@ -44,22 +45,12 @@ func (a *app) pickAgent() tea.Cmd {
 	}})
 }
 
-func modeHelp(l look.Look, mode string) string {
-	switch mode {
-	case "multi":
-		return l.T("plans, executes, and has an independent reviewer check")
-	case "fibre":
-		return l.T("a lead splits the work among parallel sub-agents")
-	}
-	return l.T("one agent, which may delegate")
-}
-
 func (a *app) setMode(arg string) tea.Cmd {
 	if arg = valueOf(arg); arg == "" {
-		return a.choose(a.look.T("Mode"), a.settings().Mode, config.AgentModes, modeHelp, a.setMode)
+		return a.choose(a.look.T("Mode"), a.settings().Mode, config.AgentModes, report.AgentMode, a.setMode)
 	}
 	return a.change(protocol.Settings{Mode: arg}, func(now protocol.Settings) tea.Cmd {
-		return a.remember(now.Mode, a.saying(a.look.T("Mode: %s", now.Mode+" · "+modeHelp(a.look, now.Mode))), "agent", "mode")
+		return a.remember(now.Mode, a.saying(a.look.T("Mode: %s", now.Mode+" · "+report.AgentMode(a.look.Lang, now.Mode))), "agent", "mode")
 	})
 }
 

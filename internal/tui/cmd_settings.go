@@ -8,7 +8,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 	"suna/internal/protocol"
+	"suna/internal/report"
 	"suna/internal/tui/dialog"
 	"suna/internal/tui/link"
 	"suna/internal/tui/look"
@@ -31,11 +33,11 @@ func (a *app) saying(text string) link.Then {
 }
 
 // choose opens a list of a setting's values with the present one selected.
-func (a *app) choose(title, present string, values []string, help func(look.Look, string) string, pick func(string) tea.Cmd) tea.Cmd {
+func (a *app) choose(title, present string, values []string, help func(i18n.Lang, string) string, pick func(string) tea.Cmd) tea.Cmd {
 	return a.dialogs.Open(&dialog.List{Title: title, Load: func(list *dialog.List) tea.Cmd {
 		var rows []dialog.Row
 		for _, value := range values {
-			rows = append(rows, dialog.Row{Label: value, Detail: help(a.look, value), Marked: value == present, Pick: func() tea.Cmd { return pick(value) }})
+			rows = append(rows, dialog.Row{Label: value, Detail: help(a.look.Lang, value), Marked: value == present, Pick: func() tea.Cmd { return pick(value) }})
 		}
 		list.Set(rows)
 		list.Select()
@@ -83,29 +85,17 @@ func (a *app) provider(arg string) tea.Cmd {
 	return a.usage("provider")
 }
 
-func guardHelp(l look.Look, mode string) string {
-	switch mode {
-	case "smart":
-		return l.T("a model reviews risky calls, and asks you when unsure")
-	case "auto":
-		return l.T("works unasked, within the hard rules and the sandbox")
-	case "readonly":
-		return l.T("only reads")
-	}
-	return l.T("asks before anything but reading")
-}
-
 func (a *app) setGuard(arg string) tea.Cmd {
 	if arg = valueOf(arg); arg == "" {
-		return a.choose("Guard", a.settings().Guard, config.GuardModes, guardHelp, a.setGuard)
+		return a.choose("Guard", a.settings().Guard, config.GuardModes, report.GuardMode, a.setGuard)
 	}
 	return a.change(protocol.Settings{Guard: arg}, func(now protocol.Settings) tea.Cmd {
-		return a.remember(now.Guard, a.saying(a.look.T("Guard: %s", now.Guard+" · "+guardHelp(a.look, now.Guard))), "guard", "mode")
+		return a.remember(now.Guard, a.saying(a.look.T("Guard: %s", now.Guard+" · "+report.GuardMode(a.look.Lang, now.Guard))), "guard", "mode")
 	})
 }
 
 // uiHelp explains the values of the [ui] table.
-func uiHelp(l look.Look, value string) string {
+func uiHelp(l i18n.Lang, value string) string {
 	switch value {
 	case "compact":
 		return l.T("short labels and brief summaries")
@@ -167,7 +157,7 @@ func (a *app) showConfig(string) tea.Cmd {
 	return a.dialogs.Open(&dialog.List{Stay: true, Live: true, Load: func(list *dialog.List) tea.Cmd {
 		l, ui, now := a.look, &a.options.UI, a.settings()
 		chooseUI := func(title, key string, field *string, values []string) dialog.Row {
-			return dialog.Row{Label: title, Detail: *field + " · " + uiHelp(l, *field), Pick: func() tea.Cmd {
+			return dialog.Row{Label: title, Detail: *field + " · " + uiHelp(l.Lang, *field), Pick: func() tea.Cmd {
 				return a.choose(title, *field, values, uiHelp, func(value string) tea.Cmd { return a.setUI(key, field, value, link.Nothing) })
 			}}
 		}
@@ -177,7 +167,7 @@ func (a *app) showConfig(string) tea.Cmd {
 			chooseUI(l.T("Theme"), "theme", &ui.Theme, config.Themes),
 			chooseUI(l.T("Language"), "locale", &ui.Locale, config.Locales),
 			chooseUI(l.T("Display"), "display", &ui.Display, config.Displays),
-			{Label: "Guard", Detail: now.Guard + " · " + guardHelp(l, now.Guard), Pick: func() tea.Cmd { return a.setGuard("") }},
+			{Label: "Guard", Detail: now.Guard + " · " + report.GuardMode(l.Lang, now.Guard), Pick: func() tea.Cmd { return a.setGuard("") }},
 			{Label: l.T("Workspace"), Detail: a.workspace(), Pick: a.editWorkspace},
 			{Label: l.T("Attachments"), Detail: a.attachmentStatus(), Pick: func() tea.Cmd { return a.attach("") }},
 		})

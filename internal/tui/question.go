@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"regexp/syntax"
 	"slices"
 	"strings"
 	"time"
@@ -11,11 +10,11 @@ import (
 	"suna/internal/guard"
 	"suna/internal/plain"
 	"suna/internal/protocol"
+	"suna/internal/report"
 	"suna/internal/tui/dialog"
 	"suna/internal/tui/link"
 	"suna/internal/tui/look"
 	"suna/internal/tui/markdown"
-	"suna/internal/tui/transcript"
 )
 
 // question shows the session's oldest open question, and keeps keys that were
@@ -118,20 +117,16 @@ func questionPanel(l look.Look, q protocol.Question, dir string, respond func(pr
 
 	panel.Title = l.T("Approval needed")
 	if q.Call != nil {
-		panel.Title += " · " + transcript.Label(l, q.Call.Name)
+		panel.Title += " · " + report.Tool(l.Lang, q.Call.Name)
 	}
 	panel.Content = func(l look.Look, width int) look.Lines { return look.Fixed(approvalLines(l, q, dir, width)) }
 	for _, choice := range q.Choices {
-		option := dialog.Option{Help: coverage(l, q.Call), Run: func() tea.Cmd { return answer(choice, "") }}
+		option := dialog.Option{Label: report.Choice(l.Lang, choice), Run: func() tea.Cmd { return answer(choice, "") }}
 		switch choice {
-		case protocol.Once:
-			option.Label, option.Help = l.T("Allow once"), ""
-		case protocol.ForSession:
-			option.Label = l.T("Allow for this session")
-		case protocol.Always:
-			option.Label = l.T("Always allow")
-		default:
+		case protocol.Refuse:
 			continue
+		case protocol.ForSession, protocol.Always:
+			option.Help = report.Coverage(l.Lang, q.Call)
 		}
 		panel.Options = append(panel.Options, option)
 	}
@@ -140,32 +135,6 @@ func questionPanel(l look.Look, q protocol.Question, dir string, respond func(pr
 		Reply: func(text string) tea.Cmd { return answer(protocol.Refuse, text) },
 	})
 	return panel
-}
-
-// coverage names the rules that allowing a call for longer would make.
-func coverage(l look.Look, call *protocol.ToolCall) string {
-	if call == nil || len(call.Grants) == 0 {
-		return ""
-	}
-	var patterns []string
-	for _, rule := range call.Grants {
-		if !literal(rule.Pattern) {
-			patterns = append(patterns, plain.Short(plain.Visible(rule.Pattern), 120))
-		}
-	}
-	if len(patterns) == 0 {
-		return l.T("only what is shown here")
-	}
-	return l.T("whatever matches %s", strings.Join(patterns, "  "))
-}
-
-// literal reports whether a pattern matches one text and no other.
-func literal(pattern string) bool {
-	parsed, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil || parsed.Op != syntax.OpConcat || len(parsed.Sub) != 3 {
-		return false
-	}
-	return parsed.Sub[0].Op == syntax.OpBeginText && parsed.Sub[1].Op == syntax.OpLiteral && parsed.Sub[2].Op == syntax.OpEndText
 }
 
 // approvalLines shows all that is to be approved, with nothing hidden.
@@ -179,7 +148,7 @@ func approvalLines(l look.Look, q protocol.Question, dir string, width int) (lin
 		}
 		return lines
 	}
-	lines = look.Each(visible(transcript.Relative(call.Subject, dir)), look.Bold)
+	lines = look.Each(visible(report.Relative(call.Subject, dir)), look.Bold)
 	risk := l.Muted(l.T("low risk"))
 	switch call.Risk {
 	case guard.Medium:

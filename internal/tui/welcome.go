@@ -8,6 +8,7 @@ import (
 
 	"suna/internal/plain"
 	"suna/internal/protocol"
+	"suna/internal/report"
 	"suna/internal/tui/link"
 	"suna/internal/tui/look"
 	"suna/internal/version"
@@ -77,7 +78,7 @@ func (a *app) facts(session string) []look.Fact {
 	l, settings := a.look, a.settings()
 	model, usage, memory, guard := "…", "…", "…", "…"
 	if o := a.overview; o != nil {
-		model, guard = cmp.Or(settings.Model, l.T("none yet")), settings.Guard+" · "+guardHelp(l, settings.Guard)
+		model, guard = cmp.Or(settings.Model, l.T("none yet")), settings.Guard+" · "+report.GuardMode(l.Lang, settings.Guard)
 		usage, memory = l.T("%s tokens today", look.Count(o.Today.Input+o.Today.Output)), l.T("off")
 		if o.Memory {
 			memory = l.T("on") + " · " + l.T("%d remembered", o.Memories)

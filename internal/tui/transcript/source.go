@@ -10,6 +10,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 
+	"suna/internal/report"
 	"suna/internal/tui/look"
 )
 
@@ -46,7 +47,7 @@ func (t *Transcript) Pieces(l look.Look) (pieces []Piece) {
 				add(l.T("output"), cmp.Or(b.result.Diff, b.result.Text))
 			}
 			if b.call != nil {
-				add(Label(l, b.call.Name), b.call.Subject)
+				add(report.Tool(l.Lang, b.call.Name), b.call.Subject)
 			}
 		}
 		if len(pieces) >= enough {

@@ -3,13 +3,13 @@ package transcript
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"suna/internal/guard"
 	"suna/internal/plain"
 	"suna/internal/protocol"
+	"suna/internal/report"
 	"suna/internal/tui/look"
 	"suna/internal/tui/markdown"
 )
@@ -55,48 +55,8 @@ func (c *toolCall) name() string {
 	return ""
 }
 
-// Label returns the short name that a tool has in the compact display.
-func Label(l look.Look, name string) string {
-	switch name {
-	case "readfile":
-		return l.T("Read")
-	case "listdir":
-		return l.T("List")
-	case "search":
-		return l.T("Search")
-	case "exec":
-		return l.T("Run")
-	case "writefile":
-		return l.T("Write")
-	case "editfile":
-		return l.T("Edit")
-	case "filesystem":
-		return l.T("Files")
-	case "http":
-		return l.T("Fetch")
-	case "spawn":
-		return l.T("Subtask")
-	case "askuser":
-		return l.T("Ask")
-	case "read_resource":
-		return l.T("Read")
-	}
-	if rest, ok := strings.CutPrefix(name, "mcp__"); ok {
-		name = strings.Replace(rest, "__", ":", 1)
-	}
-	return plain.Line(name)
-}
-
 // internal reports whether a tool only serves the agent's own bookkeeping.
 func internal(name string) bool { return name == "plan" || name == "goal" || name == "find_tools" }
-
-// Relative shortens the paths in a text that are below a directory.
-func Relative(text, dir string) string {
-	if rest, ok := strings.CutPrefix(text, dir+string(filepath.Separator)); ok && dir != "" {
-		return rest
-	}
-	return text
-}
 
 func (c *toolCall) draw(v view) look.Lines {
 	if c.call == nil && c.result == nil || internal(c.name()) && !v.Verbose && !v.details {
@@ -106,12 +66,12 @@ func (c *toolCall) draw(v view) look.Lines {
 }
 
 func (c *toolCall) headline(v view) string {
-	sign, label, subject, outcome := v.Accent("●"), Label(v.Look, c.name()), "", ""
+	sign, label, subject, outcome := v.Accent("●"), report.Tool(v.Lang, c.name()), "", ""
 	if v.Verbose {
 		label = fmt.Sprintf("%d. %s", c.step, plain.Line(c.name()))
 	}
 	if c.call != nil {
-		subject = plain.Short(Relative(c.call.Subject, v.dir), v.width)
+		subject = plain.Short(report.Relative(c.call.Subject, v.dir), v.width)
 	}
 	if r := c.result; r != nil {
 		sign, outcome = v.Good("✓"), plain.Short(v.Translate(r.Summary), max(v.width/3, 1))

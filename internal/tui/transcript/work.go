@@ -2,24 +2,22 @@ package transcript
 
 import (
 	"slices"
-	"strings"
 
 	"suna/internal/protocol"
+	"suna/internal/report"
 	"suna/internal/tui/look"
 )
 
 // DescribeGoal says how a goal stands.
 func DescribeGoal(l look.Look, goal protocol.Goal) (look.Tone, string) {
-	outcome := strings.TrimSuffix(goal.Objective+"\n"+goal.Evidence, "\n")
+	tone := look.Info
 	switch goal.Status {
 	case protocol.GoalMet:
-		return look.Success, l.T("Goal met: %s", outcome)
+		tone = look.Success
 	case protocol.GoalBlocked:
-		return look.Warning, l.T("Goal blocked: %s", outcome)
-	case protocol.GoalCleared:
-		return look.Info, l.T("Goal cleared.")
+		tone = look.Warning
 	}
-	return look.Info, l.T("Goal: %s", goal.Objective)
+	return tone, report.Goal(l.Lang, goal)
 }
 
 func goalNote(goal protocol.Goal) block {
