@@ -150,7 +150,7 @@ func driveConformance(suna, url string) error {
 		if logins == 2 || !strings.Contains(output, "suna mcp login") {
 			return err
 		}
-		if _, err := run("", "mcp", "login", "it"); err != nil {
+		if output, err := run("", "mcp", "login", "it"); err != nil && !strings.Contains(output, "suna mcp login") {
 			return err
 		}
 	}

@@ -15,7 +15,7 @@ func TestTUIControlsMCPServers(t *testing.T) {
 	a.set(func() { a.stored = func() string { return w.read(w.data.Credentials()) } })
 	w.setenv("BROWSER=" + self() + " browser")
 	ui := w.tui().send("/mcp").sees("running, with 10 tools", "no database", "needs a login")
-	ui.press("sky", ctrl('s')).sees("sky: stopped").press(ctrl('s')).sees("sky: running")
+	ui.press("sky", ctrl('s')).sees("sky: stopped", "Ctrl+S start").press(ctrl('s')).sees("sky: running", "Ctrl+S stop")
 	ui.press(enter).sees("Looks at the weather").press(esc).loses("Looks at the weather").press(esc).loses("MCP servers")
 	ui.send("/mcp login web").sees("web: running, with 2 tools")
 
