@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"sandbox"},
 	{"llm"},
 	{"config", "dbfile"},
-	{"i18n", "plain", "version", "testenv"},
+	{"i18n", "plain", "rank", "version", "testenv"},
 }
 
 func layer(folder string) int {

@@ -141,6 +141,20 @@ func (c *Context) keep(seq int64, key, text string) {
 	c.kept = append(slices.DeleteFunc(c.kept, func(d dated) bool { return d.key == key }), dated{seq: seq, key: key, text: text})
 }
 
+// Kept is instructions that outlive compaction.
+type Kept struct {
+	Key, Text string
+	InPlace   bool // they have not been through one, which may have cut them short
+}
+
+// Kept returns the latest instructions under each key.
+func (c *Context) Kept() (all []Kept) {
+	for _, d := range c.kept {
+		all = append(all, Kept{d.key, d.text, slices.ContainsFunc(c.items, func(it item) bool { return it.seq == d.seq })})
+	}
+	return all
+}
+
 func (c *Context) learn(notes []protocol.Note) {
 	for _, note := range notes {
 		if c.known == nil {

@@ -79,6 +79,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.usageCommand(),
 		a.triggerCommand(),
 		a.agentsCommand(),
+		a.skillsCommand(),
 		a.trustCommand(),
 		a.mcpCommand(),
 		a.acpCommand(),

@@ -80,7 +80,7 @@ func (a *app) run(ctx context.Context, f runFlags) (runResult, error) {
 	w := a.newWatcher()
 	defer w.close()
 	// A detached run's questions wait for whoever attaches.
-	p.Unattended = w.terminal == nil && !f.detach
+	p.Unattended, p.Detached = w.terminal == nil && !f.detach, f.detach
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)

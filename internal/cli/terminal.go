@@ -121,7 +121,7 @@ func (t *terminal) describe(q protocol.Question) string {
 	if call := q.Call; call != nil {
 		lines = append(lines, t.lang.T("Allow %s? (risk: %s)", call.Name, call.Risk), call.Subject, call.Diff)
 	}
-	lines = append(lines, t.lang.Translate(q.Text), t.lang.Translate(q.Detail))
+	lines = append(lines, t.lang.Translate(q.Text), t.lang.TranslateLines(q.Detail))
 	for i, option := range q.Options {
 		lines = append(lines, fmt.Sprintf("  %d. %s", i+1, t.lang.Translate(option)))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -32,6 +33,19 @@ func (e Env) Without(names ...string) Env {
 		key, _, _ := strings.Cut(pair, "=")
 		return slices.ContainsFunc(names, func(name string) bool { return sameName(key, name) })
 	})
+}
+
+// SkillCopies returns the folder for the writable copies of skills. It lies in the
+// user's cache, where the sandbox lets commands write.
+func (e Env) SkillCopies() string {
+	cache := e.Get("XDG_CACHE_HOME")
+	if !filepath.IsAbs(cache) {
+		cache = filepath.Join(e.Home(), ".cache")
+	}
+	if !filepath.IsAbs(cache) {
+		cache = os.TempDir()
+	}
+	return filepath.Join(cache, "suna-skills")
 }
 
 // Home returns the user's home folder.

@@ -24,14 +24,13 @@ func ReadText(path string) (string, error) {
 
 var (
 	frontMatter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\z)`) })
-	plainValue  = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^([ \t]*[\w-]+:[ \t]+)([^"'|>\[{\s].*:(?:[ \t].*)?)$`)
-	})
+	// A field with the lines that belong to it.
+	topField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([\w-]+):(.*(?:\n+(?:[ \t]|- ).*)*)`) })
 )
 
 // FrontMatter decodes the YAML at the top of a Markdown text into fields, and
-// returns the rest. A value with an unquoted colon, which YAML forbids and
-// people write anyway, is taken as text.
+// returns the rest. It forgives what YAML forbids and people write anyway, such as
+// a colon in an unquoted value.
 func FrontMatter(text string, fields any) (body string, err error) {
 	match := frontMatter().FindStringSubmatch(text)
 	if match == nil {
@@ -40,15 +39,26 @@ func FrontMatter(text string, fields any) (body string, err error) {
 	// The newline stands for the opening line, so that errors count lines as the file does.
 	head := "\n" + match[1]
 	if err = yaml.Unmarshal([]byte(head), fields); err != nil {
-		repaired := plainValue().ReplaceAllStringFunc(head, func(line string) string {
-			parts := plainValue().FindStringSubmatch(line)
-			return parts[1] + strconv.Quote(strings.TrimSpace(parts[2]))
-		})
-		if yaml.Unmarshal([]byte(repaired), fields) != nil {
+		if yaml.Unmarshal([]byte(repair(head)), fields) != nil {
 			return "", fmt.Errorf("its front matter is not valid: %w", err)
 		}
 	}
 	return strings.TrimSpace(text[len(match[0]):]), nil
+}
+
+// repair takes each value that is not valid YAML as text, and drops repeated fields.
+func repair(head string) string {
+	seen := map[string]bool{}
+	return topField().ReplaceAllStringFunc(head, func(field string) string {
+		key, value, _ := strings.Cut(field, ":")
+		var parsed map[string]yaml.Node
+		if seen[key] {
+			return ""
+		} else if seen[key] = true; yaml.Unmarshal([]byte(field), &parsed) == nil {
+			return field
+		}
+		return key + ": " + strconv.Quote(strings.Join(strings.Fields(value), " "))
+	})
 }
 
 // Names is a list in front matter, written as YAML or as words between commas or spaces.

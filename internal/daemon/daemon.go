@@ -12,6 +12,7 @@ import (
 	"suna/internal/mcp"
 	"suna/internal/protocol"
 	"suna/internal/session"
+	"suna/internal/skill"
 	"suna/internal/store"
 	"suna/internal/undo"
 	"suna/internal/version"
@@ -22,14 +23,16 @@ const idleExit = 30 * time.Minute
 
 // A Daemon serves one person: the user of a data folder, or a member of a team server.
 type Daemon struct {
-	folder   config.Folder
-	store    *store.Store
-	hub      *session.Hub
-	mcp      *mcp.Pool
-	tenant   *tenancy    // nil on a personal machine
-	undo     *undo.Store // nil on a server
-	triggers scheduler
-	stop     context.CancelFunc
+	folder     config.Folder
+	store      *store.Store
+	hub        *session.Hub
+	mcp        *mcp.Pool
+	tenant     *tenancy    // nil on a personal machine
+	undo       *undo.Store // nil on a server
+	triggers   scheduler
+	stop       context.CancelFunc
+	library    skill.Library
+	installing sync.Mutex // lets one skill at a time into the data folder
 	// declined has the trust questions that were answered no.
 	declined sync.Map
 	learning sync.Mutex // lets one extraction of memories run at a time

@@ -76,6 +76,7 @@ func (s *setup) features() []func(context.Context, *session.Run) (session.Featur
 		s.recordChanges,
 		s.remoteFeature,
 		s.agentFeature,
+		s.skillFeature,
 		s.memoryFeature,
 		s.mcpFeature, // before attachments, since it adds some
 		s.attachmentFeature,

@@ -17,6 +17,7 @@ import (
 	"suna/internal/plain"
 	"suna/internal/protocol"
 	"suna/internal/session"
+	"suna/internal/skill"
 )
 
 // A project is what the session's folder brings of its own. It is read once for
@@ -25,6 +26,7 @@ type project struct {
 	roles   []projectRole
 	servers []projectServer
 	hooks   []hook.Hook
+	skills  []skill.Skill
 
 	accountRoles []agent.Role // on a server, where there is nothing else
 
@@ -39,6 +41,10 @@ func (s *setup) loadProject() error {
 		s.project.loadServers(root)
 		s.loadProjectHooks(root)
 	}
+	if s.Trust && !s.conn.trustSpent.Load() {
+		s.library.Recheck()
+	}
+	s.loadProjectSkills()
 	// --trust accepts what is there at the launch, not what an agent writes later.
 	if s.Trust && !s.conn.trustSpent.Swap(true) {
 		if err := s.store.SetTrust(s.project.extensions, true); err != nil {
@@ -87,7 +93,7 @@ func (s *setup) askTrust(ctx context.Context, r *session.Run) (none session.Feat
 	if len(untrusted) == 0 || r.Parent != nil {
 		return none, nil
 	}
-	detail := describeExtensions(untrusted)
+	detail := describeExtensions(s.project.withSkillFindings(untrusted))
 	topic := contentHash(fmt.Sprint(r.Session.ID(), untrusted))
 	if _, declined := s.declined.Load(topic); declined {
 		return none, nil
@@ -122,11 +128,12 @@ func describeExtensions(extensions []protocol.Extension) string {
 }
 
 func (c *caller) extensions(_ context.Context, settings protocol.Settings) ([]protocol.Extension, error) {
+	c.library.Recheck()
 	s, err := c.projectSetUp(settings)
 	if err != nil {
 		return nil, err
 	}
-	return append([]protocol.Extension{}, s.project.extensions...), nil
+	return s.project.withSkillFindings(append([]protocol.Extension{}, s.project.extensions...)), nil
 }
 
 func (c *caller) setTrust(_ context.Context, p protocol.TrustParams) (protocol.None, error) {

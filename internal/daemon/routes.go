@@ -56,6 +56,12 @@ var routes = sync.OnceValue(func() map[string]route {
 		shared(protocol.Extensions, (*caller).extensions),
 		handle(protocol.SetTrust, (*caller).setTrust),
 
+		handle(protocol.Skills, (*caller).skills),
+		handle(protocol.CheckSkill, (*caller).checkSkill),
+		handle(protocol.AddSkill, (*caller).addSkill),
+		handle(protocol.EnableSkills, (*caller).enableSkills),
+		handle(protocol.RemoveSkill, (*caller).removeSkill),
+
 		handle(protocol.Preview, (*caller).overview),
 		handle(protocol.GuardCheck, (*caller).guardCheck),
 		handle(protocol.SetConfig, (*caller).setConfig),

@@ -158,7 +158,7 @@ type triggerRunner struct{ *Daemon }
 func (d triggerRunner) Busy() func() { return d.busy() }
 
 func (d triggerRunner) Start(t protocol.Trigger, changed []string) (string, error) {
-	p := protocol.SubmitParams{Input: protocol.Input{Text: t.Prompt}, Settings: t.Settings, Limits: protocol.Limits{MaxCost: t.MaxCost}}
+	p := protocol.SubmitParams{Input: protocol.Input{Text: t.Prompt}, Settings: t.Settings, Limits: protocol.Limits{MaxCost: t.MaxCost, Detached: true}}
 	if more := len(changed) - changesNamed; more > 0 {
 		changed = append(changed[:changesNamed], fmt.Sprintf("and %d more", more))
 	}

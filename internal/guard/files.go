@@ -115,7 +115,7 @@ func (j *judge) hardRule(f file) string {
 
 func (j *judge) outsideWorkspace(f file) bool {
 	at := j.at
-	if at.workspace == "" || at.within(at.workspace, f.real) {
+	if at.workspace == "" || at.within(at.workspace, f.real) || at.within(at.skills, f.real) {
 		return false
 	}
 	if slices.ContainsFunc(at.shared, func(dir string) bool { return at.within(dir, f.real) }) {

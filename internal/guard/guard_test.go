@@ -232,6 +232,26 @@ func TestTheWorkspaceIsAHardBoundary(t *testing.T) {
 	w.expect(run("cat $(cat notes.txt)"), ask)
 }
 
+func TestAWorkspaceLetsSkillsAndVirtualEnvironmentsIn(t *testing.T) {
+	w := newWorld(t)
+	w.Mode, w.Workspace = "auto", w.Dir
+	const copies = "../.cache/suna-skills/"
+	for _, name := range []string{copies + "pdf/run.py", "../.pyenv/bin/python3", ".venv/pyvenv.cfg", ".venv/bin/activate"} {
+		w.write(name, "text\n")
+	}
+	for link, target := range map[string]string{".venv/bin/python": ".pyenv/bin/python3", ".venv/bin/python3": ".bashrc", copies + "out": "other"} {
+		if err := os.Symlink(w.home+"/"+target, w.path(link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, c := range []guard.Call{w.reads(copies + "pdf/run.py"), w.writes(copies + "pdf/new"), run(".venv/bin/python " + copies + "pdf/run.py")} {
+		w.expect(c, allow)
+	}
+	for _, c := range []guard.Call{w.reads(copies + "out/file.txt"), w.reads("../.cache/other"), run("cat .venv/bin/python"), run("./tool .venv/bin/python3")} {
+		w.expect(c, deny, "outside the workspace")
+	}
+}
+
 func TestCallsSayWhatTheyNeedBeyondTheSandbox(t *testing.T) {
 	w := newWorld(t)
 	w.Mode = "auto"

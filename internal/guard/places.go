@@ -17,6 +17,7 @@ type places struct {
 	dir       string
 	home      string
 	workspace string
+	skills    string // the writable copies of skills, which a workspace does not shut out
 
 	config   []string // the settings file
 	state    []string // the data folder and the daemon's socket
@@ -53,6 +54,10 @@ func locate(m sandbox.Machine, setup Setup) places {
 	}
 	if setup.Workspace != "" {
 		at.workspace = resolve(m, setup.Workspace)
+		if copies := setup.Env.SkillCopies(); !info.Remote {
+			// The folder itself is not resolved, since a command could make it a link.
+			at.skills = path.Join(resolve(m, filepath.Dir(copies)), filepath.Base(copies))
+		}
 	}
 	at.settings = both(setup.ConfigFile, setup.Dir+"/.suna", setup.Dir+"/.mcp.json")
 	at.config = both(setup.ConfigFile)

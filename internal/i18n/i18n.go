@@ -80,6 +80,16 @@ func (l Lang) Translate(message string) string {
 	return message
 }
 
+// TranslateLines is Translate for each line of a list, keeping its indentation.
+func (l Lang) TranslateLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		message := strings.TrimLeft(line, " ")
+		lines[i] = line[:len(line)-len(message)] + l.Translate(message)
+	}
+	return strings.Join(lines, "\n")
+}
+
 //go:embed zh/*.toml
 var catalogues embed.FS
 

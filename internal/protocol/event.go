@@ -108,6 +108,8 @@ type Input struct {
 	// Text is the user's own words, unless Piped or Auto is set.
 	Text        string       `json:"text"`
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// Skills names those that the user has pinned.
+	Skills []string `json:"skills,omitempty"`
 	// Piped marks a task that came from another program.
 	Piped bool `json:"piped,omitempty"`
 	// Auto marks a message from Suna, such as a warning about a loop.

@@ -92,6 +92,8 @@ type Limits struct {
 	MaxCost  float64 `json:"max_cost,omitempty"`
 	// Unattended says that nobody will answer, so a call that needs approval is refused.
 	Unattended bool `json:"unattended,omitempty"`
+	// Detached says that an answer may be long in coming, so only what the run needs is asked.
+	Detached bool `json:"detached,omitempty"`
 }
 
 // Submitted is the result of Submit.

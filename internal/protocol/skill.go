@@ -1,6 +1,12 @@
 package protocol
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"suna/internal/i18n"
+	"suna/internal/plain"
+)
 
 // The methods about skills.
 var (
@@ -96,6 +102,8 @@ type SkillFile struct {
 type SkillsParams struct {
 	Settings Settings `json:"settings,omitzero"`
 	Findings bool     `json:"findings,omitempty"` // run the static check on each
+	// Quick may miss a change to a file other than a SKILL.md.
+	Quick bool `json:"quick,omitempty"`
 }
 
 // CheckSkillParams give a bundle, or else name a listed skill.
@@ -112,4 +120,43 @@ type EnableSkillsParams struct {
 	Settings Settings   `json:"settings,omitzero"`
 	Skills   []SkillRef `json:"skills"`
 	Enabled  bool       `json:"enabled"`
+}
+
+// String puts the finding in one line, for a client to translate.
+func (f SkillFinding) String() string {
+	switch f.Level {
+	case SkillDanger:
+		return i18n.English("DANGER: %s", f.Text)
+	case SkillCaution:
+		return i18n.English("caution: %s", f.Text)
+	case SkillFormat:
+		return i18n.English("format: %s", f.Text)
+	}
+	return i18n.English("note: %s", f.Text)
+}
+
+// Summary is what to read before confirming the skill: what it says that it
+// does, and the findings that bear on safety.
+func (s Skill) Summary() []string {
+	lines := []string{"“" + plain.Short(s.Description, 200) + "”"}
+	for _, f := range s.Findings {
+		if f.Level == SkillDanger || f.Level == SkillCaution {
+			lines = append(lines, f.String())
+		}
+	}
+	return lines
+}
+
+// DescribeSkills sums up skills that are to be confirmed together. The gravest
+// come first, where they cannot be missed among many.
+func DescribeSkills(skills []Skill) string {
+	gravity := func(s Skill) int { return slices.Index([]bool{s.Has(SkillDanger), s.Has(SkillCaution), true}, true) }
+	var lines []string
+	for _, s := range slices.SortedStableFunc(slices.Values(skills), func(a, b Skill) int { return gravity(a) - gravity(b) }) {
+		if s.Path != "" {
+			s.Name += " (" + plain.Line(s.Path) + ")"
+		}
+		lines = append(lines, s.Name+"\n  "+strings.Join(s.Summary(), "\n  "))
+	}
+	return strings.Join(lines, "\n")
 }

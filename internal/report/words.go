@@ -55,6 +55,10 @@ func Tool(l i18n.Lang, name string) string {
 		return l.T("Fetch")
 	case "spawn":
 		return l.T("Subtask")
+	case "activate_skill":
+		return l.T("Skill")
+	case "save_skill":
+		return l.T("Save skill")
 	case "askuser":
 		return l.T("Ask")
 	}

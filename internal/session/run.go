@@ -72,6 +72,12 @@ func (r *Run) Unattended() bool { return r.root().task.Unattended }
 // Limits returns the bounds of the run that the user started.
 func (r *Run) Limits() protocol.Limits { return r.root().task.Limits }
 
+// Watched reports whether a person is likely to answer a question soon.
+func (r *Run) Watched() bool { return !r.Unattended() && !r.root().task.Detached }
+
+// Kept returns the instructions that the model has been given to keep.
+func (r *Run) Kept() []agent.Kept { return recall(r.Session, (*history).Kept) }
+
 // FirstMessage reports whether the user has yet to say anything to the model.
 func (r *Run) FirstMessage() bool {
 	return recall(r.Session, func(h *history) bool { return h.lastTask == nil })

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -77,7 +78,7 @@ func (h header) metadata() (fields header) {
 // can be made sense of; Check says where that departs from the specification.
 func Parse(content protocol.SkillBundle) (*Bundle, error) {
 	content.Files = slices.SortedFunc(slices.Values(content.Files), func(a, b protocol.SkillFile) int { return strings.Compare(a.Path, b.Path) })
-	b := &Bundle{SkillBundle: content}
+	b := &Bundle{SkillBundle: content, head: header{}}
 	if err := b.validate(); err != nil {
 		return nil, err
 	}
@@ -87,9 +88,13 @@ func Parse(content protocol.SkillBundle) (*Bundle, error) {
 	} else if len(manifest.Data) > maxManifest {
 		return nil, errors.New(i18n.English("its SKILL.md is larger than 1 MB"))
 	}
+	var written header
 	var err error
-	if b.Body, err = config.FrontMatter(config.Text(manifest.Data), &b.head); err != nil {
+	if b.Body, err = config.FrontMatter(config.Text(manifest.Data), &written); err != nil {
 		return nil, fmt.Errorf("%s: %w", Manifest, err)
+	}
+	for _, field := range slices.Sorted(maps.Keys(written)) {
+		b.head[strings.ToLower(field)] = written[field]
 	}
 	b.About = protocol.Skill{
 		Name:        cmp.Or(Slug(b.head.text("name")), Slug(content.Folder)),
@@ -180,5 +185,9 @@ func (b *Bundle) Skill() Skill { return New(b.About, func() (*Bundle, error) { r
 func Slug(name string) string {
 	words := strings.FieldsFunc(strings.ToLower(norm.NFKC.String(name)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	slug := []rune(strings.Join(words, "-"))
-	return strings.TrimRight(string(slug[:min(len(slug), longestName)]), "-")
+	slug = slug[:min(len(slug), longestName)]
+	for len(string(slug)) > 200 { // a file's name has at most 255 bytes
+		slug = slug[:len(slug)-1]
+	}
+	return norm.NFKC.String(strings.TrimRight(string(slug), "-"))
 }

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"suna/internal/config"
+	"suna/internal/guard"
 	"suna/internal/i18n"
 	"suna/internal/plain"
 	"suna/internal/protocol"
@@ -88,15 +89,19 @@ func (b *Bundle) checkFormat() (found findings) {
 func (b *Bundle) checkFiles() (found findings) {
 	var scripts, programs []string
 	for _, f := range b.Files {
-		switch _, isText := textIn(f); {
+		switch _, isText := TextIn(f); {
 		case !isText && (isScript(f) || isProgram(f)):
 			programs = append(programs, f.Path)
 		case isScript(f):
 			scripts = append(scripts, f.Path)
 		}
 	}
-	found.addList(protocol.SkillCaution, programs, func(list string) string { return i18n.English("has programs or archives that cannot be checked: %s", list) })
-	found.addList(protocol.SkillCaution, b.Omitted, func(list string) string { return i18n.English("has links that leave it, or special files, which are left out: %s", list) })
+	found.addList(protocol.SkillCaution, programs, func(list string) string {
+		return i18n.English("has programs or archives that cannot be checked: %s", list)
+	})
+	found.addList(protocol.SkillCaution, b.Omitted, func(list string) string {
+		return i18n.English("has links that leave it, or special files, which are left out: %s", list)
+	})
 	found.addList(protocol.SkillCaution, scripts, func(list string) string { return i18n.English("has scripts: %s", list) })
 	if size := b.size(); size > largeSkill {
 		found.add(protocol.SkillCaution, i18n.English("it is large: %d files, %d MB", len(b.Files), size>>20))
@@ -104,8 +109,8 @@ func (b *Bundle) checkFiles() (found findings) {
 	return found
 }
 
-// textIn decodes a file, unless it is binary. The instructions always count as text.
-func textIn(f protocol.SkillFile) (string, bool) {
+// TextIn decodes a file, unless it is binary. The instructions always count as text.
+func TextIn(f protocol.SkillFile) (string, bool) {
 	utf16 := bytes.HasPrefix(f.Data, []byte{0xff, 0xfe}) || bytes.HasPrefix(f.Data, []byte{0xfe, 0xff})
 	if f.Path != Manifest && !utf16 && bytes.IndexByte(f.Data[:min(len(f.Data), 8000)], 0) >= 0 {
 		return "", false
@@ -133,7 +138,7 @@ func (b *Bundle) checkContent() (found findings) {
 	all := rules()
 	first, files := make([]string, len(all)), make([]int, len(all))
 	for _, f := range b.Files {
-		text, ok := textIn(f)
+		text, ok := TextIn(f)
 		if !ok {
 			continue
 		}
@@ -172,9 +177,13 @@ func asciiLower(text string) string {
 	return string(lower)
 }
 
-// excerpt quotes a text from an offset to the end of its line, hiding nothing.
+// excerpt quotes a text from an offset to the end of its line, with hidden
+// characters made visible, and without any secret.
 func excerpt(text string, at int) string {
 	line, _, _ := strings.Cut(text[at:min(len(text), at+400)], "\n")
+	if guard.LooksSecret(line) {
+		line = string([]rune(line)[:4]) + "…"
+	}
 	var shown strings.Builder
 	for _, r := range line {
 		if concealing(r) || invisible(r) {

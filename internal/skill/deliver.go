@@ -2,6 +2,7 @@ package skill
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -16,11 +17,24 @@ import (
 // copying keeps two sessions from repairing one copy at once.
 var copying sync.Mutex
 
-// Copy makes a writable copy of the skill below a folder on the user's own
-// machine, and returns its path. The copy is kept for as long as the content is
+// Deliver makes the skill's files available on a machine, and returns their
+// folder. On the user's own machine that lies below copies.
+func (b *Bundle) Deliver(ctx context.Context, m sandbox.Machine, copies string) (string, error) {
+	if !m.Info().Remote {
+		return b.copyTo(m, copies)
+	}
+	files := make([]sandbox.File, len(b.Files))
+	for i, f := range b.Files {
+		files[i] = sandbox.File{Path: f.Path, Mode: modeOf(f), Data: f.Data}
+	}
+	dir, _, err := sandbox.Deliver(ctx, m, b.About.Name, files)
+	return dir, err
+}
+
+// copyTo makes a writable copy. It is kept for as long as the content is
 // the same, with whatever its scripts built there; those of the skill's own
 // files that were altered are put back.
-func (b *Bundle) Copy(m sandbox.Machine, copies string) (string, error) {
+func (b *Bundle) copyTo(m sandbox.Machine, copies string) (string, error) {
 	copying.Lock()
 	defer copying.Unlock()
 	dir := filepath.Join(copies, b.About.Name+"-"+b.shortHash())

@@ -27,40 +27,39 @@ const fetchTime = 10 * time.Minute
 
 // Fetch finds the skills in a folder, a SKILL.md, an archive, or at the URL of an
 // archive or a git repository. It is for clients: it runs with the user's own
-// files, credentials and network. The skills can be opened until done is called.
-func Fetch(ctx context.Context, source, dir string, env config.Env) (skills []Skill, done func(), err error) {
-	scratch, err := os.MkdirTemp("", "suna-skill-")
-	if err != nil {
-		return nil, nil, err
+// files, credentials and network. The caller must close the result.
+func Fetch(ctx context.Context, source, dir string, env config.Env) (_ *Import, err error) {
+	im := &Import{}
+	if im.scratch, err = os.MkdirTemp("", "suna-skill-"); err != nil {
+		return nil, err
 	}
-	done = func() { os.RemoveAll(scratch) }
-	defer func(clean func()) {
+	defer func() {
 		if err != nil {
-			clean()
+			im.Close()
 		}
-	}(done)
+	}()
 	f := fetcher{env: env}
-	if f.scratch, err = filepath.EvalSymlinks(scratch); err != nil {
-		return nil, nil, err
+	if f.scratch, err = filepath.EvalSymlinks(im.scratch); err != nil {
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, fetchTime)
 	defer cancel()
 	source = strings.TrimSpace(source)
 	root, err := f.fetch(ctx, source, dir)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	boundary := ""
 	if sandbox.Within(f.scratch, root) {
 		boundary = f.scratch
 	}
-	if skills = rescan(root, boundary, &scan{}).skills; len(skills) == 0 {
-		return nil, nil, errors.New(i18n.English("there is no SKILL.md in %s", source))
+	if im.skills = rescan(root, boundary, &scan{}).skills; len(im.skills) == 0 {
+		return nil, errors.New(i18n.English("there is no SKILL.md in %s", source))
 	}
-	for i := range skills {
-		skills[i].Path = strings.TrimPrefix(skills[i].Path, f.scratch+string(filepath.Separator))
+	for i, s := range im.skills {
+		im.skills[i].Path = strings.TrimPrefix(s.Path, f.scratch+string(filepath.Separator))
 	}
-	return skills, done, nil
+	return im, nil
 }
 
 type fetcher struct {

@@ -30,7 +30,7 @@ func (b *Bundle) Review(ctx context.Context, ask llm.Ask, budget int) ([]protoco
 	var shown []file
 	var unread []string
 	for _, f := range slices.SortedStableFunc(slices.Values(b.Files), func(a, b protocol.SkillFile) int { return priority(a) - priority(b) }) {
-		text, isText := textIn(f)
+		text, isText := TextIn(f)
 		if !isText || len(text) > budget {
 			unread = append(unread, f.Path)
 			continue

@@ -29,7 +29,7 @@ var rules = sync.OnceValue(func() []rule {
 	return []rule{{
 		level: protocol.SkillDanger,
 		find: starting("curl wget iwr irm invoke- bash sh zsh source eval exec iex",
-			fetch+sameCmd+`[^|]\|\s*`+runner+`|`+fetch+sameCmd+`(?:&&|;)\s*(?:chmod\s+\S*(?:\+x|7\d\d)|(?:sudo\s+)?(?:ba|z)?sh\s|\./)`+
+			fetch+`\s+[^|\s]`+sameCmd+`[^|]\|\s*`+runner+`|`+fetch+sameCmd+`(?:&&|;)\s*(?:chmod\s+\S*(?:\+x|7\d\d)|(?:sudo\s+)?(?:ba|z)?sh\s|\./)`+
 				`|(?:bash|sh|zsh|source|eval)\s+(?:-c\s+)?["']?(?:<\(|\$\(|\x60)\s*`+fetch+
 				`|(?:eval|exec|iex)\s*\([^\n]*(?:urlopen|requests\.get|fetch\(|downloadstring|`+fetch+`)`),
 		say: func(quote string) string { return i18n.English("downloads and runs code: %s", quote) },
@@ -39,7 +39,7 @@ var rules = sync.OnceValue(func() []rule {
 		say:   func(quote string) string { return i18n.English("runs encoded code: %s", quote) },
 	}, {
 		level: protocol.SkillDanger,
-		find:  func(text, _ string) int { return strings.IndexFunc(text, concealing) },
+		find:  findConcealed,
 		say:   func(quote string) string { return i18n.English("has characters that hide or reorder text: %s", quote) },
 	}, {
 		level: protocol.SkillCaution,
@@ -119,6 +119,18 @@ func findSecret(text, lower string) int {
 		return strings.ContainsAny(line, "0123456789@-") && guard.LooksSecret(line)
 	})
 }
+
+func findConcealed(text, _ string) int {
+	if strings.IndexFunc(text, concealing) < 0 {
+		return -1
+	}
+	// The flags of England, Scotland and Wales are spelt with tags.
+	return strings.IndexFunc(flags().ReplaceAllStringFunc(text, func(flag string) string { return strings.Repeat(" ", len(flag)) }), concealing)
+}
+
+var flags = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x{1F3F4}\x{E0067}\x{E0062}[\x{E0061}-\x{E007A}]{3}\x{E007F}`)
+})
 
 // concealing reports whether a character can make a person read something other
 // than what a model or an interpreter does.

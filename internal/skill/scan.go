@@ -212,7 +212,9 @@ func (s *search) enter(at visit) {
 		s.add(place{at.named, filepath.Join(at.real, Manifest)})
 	case !at.inSkill:
 		s.stamps = append(s.stamps, folder)
-		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "skill.md" || e.Name() == "Skill.md" || e.Name() == "SKILL.MD" }) {
+		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+			return e.Name() == "skill.md" || e.Name() == "Skill.md" || e.Name() == "SKILL.MD"
+		}) {
 			s.broken = append(s.broken, broken(at.named, errors.New(i18n.English("its file must be named SKILL.md, in those capitals"))))
 		}
 	}

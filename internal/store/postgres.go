@@ -114,7 +114,7 @@ func (pg *Postgres) migrate(ctx context.Context) error {
 }
 
 // For returns an owner's view.
-func (pg *Postgres) For(owner Owner) *Store { return (&DB{pg}).For(owner) }
+func (pg *Postgres) For(owner Owner) *Store { return (&DB{dialect: pg}).For(owner) }
 
 // Close closes the database.
 func (pg *Postgres) Close() error {

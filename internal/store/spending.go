@@ -16,6 +16,9 @@ func (s *Store) spending(session string, at time.Time, spend *protocol.Spend) st
 		s.Account, s.Member, session, at.Unix(), spend.Model, spend.Purpose, spend.Usage.Input, spend.Usage.Output, spend.Usage.Cached, spend.Cost)
 }
 
+// Spend records the use of a model outside any session.
+func (s *Store) Spend(spend protocol.Spend) error { return s.write(s.spending("", time.Now(), &spend)) }
+
 // UsageSince adds up the tokens spent from a time on.
 func (s *Store) UsageSince(since time.Time) (llm.Usage, error) {
 	totals, err := read(s, stmt(`SELECT coalesce(sum(input), 0), coalesce(sum(output), 0), coalesce(sum(cached), 0)
@@ -53,6 +56,7 @@ func (s *Store) SpendingSince(since time.Time) (protocol.Spending, error) {
 		return report, err
 	}
 	report.Sessions, err = s.tally("session", since)
+	report.Sessions = slices.DeleteFunc(report.Sessions, func(t protocol.Tally) bool { return t.Name == "" })
 	report.Sessions = report.Sessions[:min(len(report.Sessions), sessionsListed)]
 	for i, session := range report.Sessions {
 		state, _ := s.State(session.Name) // it may have been deleted

@@ -29,7 +29,7 @@ func OpenSQLite(path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &DB{&sqlite{File: file}}, nil
+	return &DB{dialect: &sqlite{File: file}}, nil
 }
 
 // OnDamage has a function called when a SQLite file turns out to be damaged.

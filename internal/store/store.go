@@ -11,7 +11,10 @@ import (
 var migrations embed.FS
 
 // A DB is an open database.
-type DB struct{ dialect }
+type DB struct {
+	dialect
+	trust trustCache
+}
 
 // A dialect is all that differs between SQLite and PostgreSQL. The queries do not.
 type dialect interface {

@@ -1,6 +1,17 @@
 package store
 
-import "suna/internal/protocol"
+import (
+	"sync"
+
+	"suna/internal/protocol"
+)
+
+// A trustCache saves reading a row for each skill with each message. Trust is in
+// things on one machine, so no other daemon changes it.
+type trustCache struct {
+	mu     sync.Mutex
+	hashes map[Owner]map[string]string // by subject
+}
 
 func trustSubject(e protocol.Extension) string { return e.Kind + "\n" + e.Path + "\n" + e.Name }
 
@@ -9,16 +20,27 @@ func (s *Store) MarkTrusted(extensions []protocol.Extension) error {
 	if len(extensions) == 0 {
 		return nil
 	}
-	rows, err := read(s, stmt(`SELECT subject, hash FROM trust WHERE account = $1 AND member = $2`, s.Account, s.Member),
-		func(row *[2]string) []any { return []any{&row[0], &row[1]} })
-	trusted := make(map[[2]string]bool, len(rows))
-	for _, row := range rows {
-		trusted[row] = true
+	cache := &s.db.trust
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	hashes, ok := cache.hashes[s.Owner]
+	if !ok {
+		rows, err := read(s, stmt(`SELECT subject, hash FROM trust WHERE account = $1 AND member = $2`, s.Account, s.Member),
+			func(row *[2]string) []any { return []any{&row[0], &row[1]} })
+		if err != nil {
+			return err
+		}
+		hashes = make(map[string]string, len(rows))
+		for _, row := range rows {
+			hashes[row[0]] = row[1]
+		}
+		cache.hashes = map[Owner]map[string]string{s.Owner: hashes}
 	}
 	for i, e := range extensions {
-		extensions[i].Trusted = trusted[[2]string{trustSubject(e), e.Hash}]
+		hash, ok := hashes[trustSubject(e)]
+		extensions[i].Trusted = ok && hash == e.Hash
 	}
-	return err
+	return nil
 }
 
 // SetTrust grants or revokes trust in extensions.
@@ -30,5 +52,8 @@ func (s *Store) SetTrust(extensions []protocol.Extension, trusted bool) error {
 			statements = append(statements, stmt(`INSERT INTO trust (account, member, subject, hash) VALUES ($1, $2, $3, $4)`, s.Account, s.Member, trustSubject(e), e.Hash))
 		}
 	}
+	s.db.trust.mu.Lock()
+	defer s.db.trust.mu.Unlock()
+	s.db.trust.hashes = nil
 	return s.write(statements...)
 }

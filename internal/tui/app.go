@@ -41,6 +41,7 @@ type app struct {
 	overview *protocol.Overview
 	// offered are the commands that come from the daemon, such as skills.
 	offered []command
+	pinned  []string // the skills that go with each message
 	servers []protocol.MCPServer
 	warned  []string
 }
@@ -108,7 +109,7 @@ func (a *app) connect(delay time.Duration) tea.Cmd {
 				})
 			}
 			if !a.offline {
-				return tea.Batch(watch, a.greet(), a.loadServers(link.Nothing), releaseMemory)
+				return tea.Batch(watch, a.greet(), a.loadSkills(), a.loadServers(link.Nothing), releaseMemory)
 			}
 			a.offline = false
 			a.transcript.Note(look.Success, a.look.T("Reconnected."))
@@ -226,7 +227,7 @@ func (a *app) changed(before, after protocol.State) tea.Cmd {
 	case after.Status == protocol.Waiting && before.Status != protocol.Waiting:
 		return a.terminal.notify(a.look.T("Suna needs your answer: %s", after.Title))
 	case before.Status.Live() && !after.Status.Live():
-		return tea.Batch(a.terminal.notify(a.look.T("Suna's run has ended: %s", after.Title)), releaseMemory)
+		return tea.Batch(a.terminal.notify(a.look.T("Suna's run has ended: %s", after.Title)), a.loadSkills(), releaseMemory)
 	}
 	return nil
 }

@@ -46,6 +46,8 @@ func (a *app) commands() []command {
 		{"attach", "[FILE|clear]", l.T("Attach a file or an image to the next message"), (*app).attach, []string{"clear"}},
 		{"subtasks", "", l.T("Open the transcript of a subtask"), (*app).showSubtasks, nil},
 		{"memory", "[add TEXT|on|off]", l.T("See and edit what Suna remembers"), (*app).memory, []string{"add", "on", "off"}},
+		{"skills", "", l.T("Vet, add and switch skills"), (*app).showSkills, nil},
+		{"skill", "[add|remove NAME|clear]", l.T("Pin a skill to the coming tasks"), (*app).pinSkill, []string{"add", "remove", "clear"}},
 		{"compact", "", l.T("Summarise the conversation to make room"), (*app).compact, nil},
 		{"context", "", l.T("Show where the tokens go"), (*app).showContext, nil},
 		{"usage", "[DAYS]", l.T("Show tokens and cost"), (*app).showUsage, nil},

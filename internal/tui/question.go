@@ -144,7 +144,7 @@ func approvalLines(l look.Look, q protocol.Question, dir string, width int) (lin
 	if call == nil {
 		lines = look.Each(visible(l.Translate(q.Text)), look.Bold)
 		if q.Detail != "" {
-			lines = slices.Concat(lines, []string{""}, visible(l.Translate(q.Detail)))
+			lines = slices.Concat(lines, []string{""}, visible(l.TranslateLines(q.Detail)))
 		}
 		return lines
 	}

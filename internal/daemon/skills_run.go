@@ -1,0 +1,280 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"suna/internal/agent"
+	"suna/internal/i18n"
+	"suna/internal/plain"
+	"suna/internal/protocol"
+	"suna/internal/session"
+	"suna/internal/skill"
+	"suna/internal/tool"
+)
+
+const (
+	activateSkill = "activate_skill"
+	// skillKey and a skill's name make the key under which its instructions are kept.
+	skillKey   = "skill "
+	pinnedMark = "The user has pinned this skill: follow it in every task."
+)
+
+// A skillGuide brings skills to one run's model. Its calls have no effects, so
+// they never run side by side.
+type skillGuide struct {
+	setup // a copy, since the settings are read again for each message
+	run   *session.Run
+
+	all    []skill.Skill // those that the run's agent may have, in any state
+	looked bool
+}
+
+func (s *setup) skillFeature(_ context.Context, r *session.Run) (session.Feature, error) {
+	g := &skillGuide{setup: *s, run: r}
+	feature := session.Feature{Facts: g.facts}
+	if s.role.Skills == nil || len(s.role.Skills) > 0 {
+		feature.Tools = []tool.Tool{tool.New(tool.Def[activation]{
+			Name: activateSkill, Description: "Load a skill that fits the task, then follow it.",
+			Intent: func(_ context.Context, _ *tool.Env, in activation) (tool.Intent, error) {
+				return tool.Intent{Subject: in.Name}, nil
+			},
+			Run: g.activate,
+		})}
+	}
+	if r.Parent == nil {
+		feature.Tools, feature.BeforeMessage = append(feature.Tools, g.saveTool()), g.beforeMessage
+	}
+	return feature, nil
+}
+
+// look lists the skills afresh. The first time, the setup has only just been read.
+func (g *skillGuide) look() error {
+	if g.looked {
+		cfg, err := g.loadConfig()
+		if err != nil {
+			return err
+		}
+		g.config, g.project = cfg, &project{skills: g.projectSkills()}
+	}
+	all, err := g.skillShelf().list()
+	if err != nil {
+		return err
+	}
+	// A subtask has no more skills than the agent that it works for.
+	g.looked, g.all = true, slices.DeleteFunc(all, func(s skill.Skill) bool {
+		return !skill.Allowed(g.role.Skills, s.Name) || g.run.Parent != nil && !skill.Allowed(g.run.Parent.Kit.Role.Skills, s.Name)
+	})
+	return nil
+}
+
+// offered returns the skills that the model may choose, in the order of their
+// claim to room in the prompt. The built-in ones are few and brief.
+func (g *skillGuide) offered() []skill.Skill {
+	offered := make([]skill.Skill, 0, len(g.all))
+	for _, builtIn := range []bool{true, false} {
+		for _, s := range g.all {
+			if s.Enabled && !s.Manual && (s.Source == protocol.BuiltIn) == builtIn {
+				offered = append(offered, s)
+			}
+		}
+	}
+	return offered
+}
+
+func (g *skillGuide) facts(ctx context.Context) []protocol.Note {
+	err := g.look()
+	if err == nil && g.run.Parent == nil {
+		err = g.offerFound(ctx)
+	}
+	if err != nil && ctx.Err() == nil {
+		_ = g.run.Notify(i18n.English("Could not list the skills: %s", err)) // the next entry fails too
+	}
+	note := protocol.Note{Key: "available skills"}
+	if g.run.Kit.Role.MayUse(activateSkill) {
+		note.Text = skill.Catalogue(g.offered())
+	}
+	return []protocol.Note{note}
+}
+
+// offerFound asks, in one step, about the user's skills that are new or have
+// changed. A no holds until they change again. A project's come with its trust.
+func (g *skillGuide) offerFound(ctx context.Context) error {
+	var found []skill.Skill
+	var refusals []protocol.Extension
+	for _, s := range g.all {
+		if s.State == protocol.SkillUnconfirmed && s.Source != protocol.FromProject {
+			found, refusals = append(found, s), append(refusals, protocol.Extension{Kind: "refused skill", Name: s.Name, Path: s.Path, Hash: s.Hash})
+		}
+	}
+	if err := g.store.MarkTrusted(refusals); err != nil {
+		return err
+	}
+	var waiting []skill.Skill
+	var names []string
+	for i, s := range found {
+		if !refusals[i].Trusted {
+			waiting, names = append(waiting, s), append(names, s.Name)
+		}
+	}
+	if len(waiting) == 0 {
+		return nil
+	} else if !g.run.Watched() {
+		return g.run.Notify(i18n.English("New or changed skills are not used until you confirm them (suna skills enable --all): %s", plain.Short(strings.Join(names, ", "), 200)))
+	}
+	if yes, err := g.confirm(ctx, waiting); yes || err != nil {
+		return err
+	}
+	return g.store.SetTrust(refusals, true)
+}
+
+// confirm puts skills before a person, with their findings.
+func (g *skillGuide) confirm(ctx context.Context, skills []skill.Skill) (bool, error) {
+	checked := make([]protocol.Skill, len(skills))
+	for i, s := range skills {
+		checked[i] = s.Checked()
+	}
+	answer, err := g.run.Question(ctx, protocol.Question{
+		Text:   i18n.English("Use these new or changed skills? They instruct the model, and may bring scripts. /skills lets you choose one by one."),
+		Detail: protocol.DescribeSkills(checked), Choices: []protocol.Choice{protocol.Always, protocol.Refuse},
+	})
+	if err != nil || answer.Choice == protocol.Refuse {
+		return false, err
+	}
+	if err := g.skillShelf().enable(skills, true); err != nil {
+		return false, err
+	}
+	return true, g.look()
+}
+
+// instructions delivers a skill's files, and returns what the model is to read.
+func (g *skillGuide) instructions(ctx context.Context, s skill.Skill, arguments string) (string, error) {
+	bundle, err := g.open(ctx, s)
+	if err != nil {
+		return "", err
+	}
+	m, err := g.run.Machine(ctx)
+	if err != nil {
+		return "", err
+	}
+	folder, err := bundle.Deliver(ctx, m, g.Env.SkillCopies())
+	if err != nil {
+		return "", errors.New(i18n.English("the files of the skill %s could not be put in place: %s", s.Name, err))
+	}
+	return agent.Tag("skill", s.Name, bundle.Instructions(folder, arguments)), nil
+}
+
+// open returns a skill's files, only ever as a person has confirmed them.
+func (g *skillGuide) open(ctx context.Context, s skill.Skill) (*skill.Bundle, error) {
+	if s.Enabled {
+		if bundle, err := s.Open(); err == nil {
+			return bundle, nil
+		}
+		g.library.Recheck()
+		err := g.look()
+		if err == nil {
+			s, err = usableSkill(g.all, protocol.SkillRef{Name: s.Name})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if s.State == protocol.SkillOff {
+		return nil, errors.New(i18n.English("the skill %s is switched off; /skills or `suna skills enable` switches it on", s.Name))
+	}
+	if !s.Enabled {
+		if yes, err := g.confirm(ctx, []skill.Skill{s}); err != nil && !errors.Is(err, session.ErrUnattended) {
+			return nil, err
+		} else if !yes {
+			return nil, errors.New(i18n.English("the skill %s is new or has changed, and is not confirmed; /skills or `suna skills enable` confirms it", s.Name))
+		}
+	}
+	return s.Open()
+}
+
+type activation struct {
+	Name string `json:"skill_name"`
+}
+
+func (g *skillGuide) activate(ctx context.Context, _ *tool.Env, in activation) (tool.Output, error) {
+	s, ok := skill.Find(g.offered(), protocol.SkillRef{Name: in.Name})
+	if !ok {
+		matches := skill.Search(g.offered(), in.Name)
+		if matches == "" {
+			return tool.Output{}, errors.New("No available skill has that name, or matches those words.")
+		}
+		return tool.Output{Text: "No available skill has that name. These match it best; activate one if it fits:\n" + matches, Summary: i18n.English("searched")}, nil
+	}
+	// The files are delivered even so: the sandbox may be a new one.
+	text, err := g.instructions(ctx, s, "")
+	if err != nil {
+		return tool.Output{}, err
+	}
+	if slices.ContainsFunc(g.run.Kept(), func(k agent.Kept) bool { return k.InPlace && strings.HasSuffix(k.Text, text) }) {
+		return tool.Output{Text: "This skill is active already: follow its instructions above."}, nil
+	}
+	return tool.Output{Text: text, Keep: skillKey + s.Name, Summary: s.Version}, nil
+}
+
+// beforeMessage gives the model the skills that the user names or has pinned,
+// and brings those that it has from earlier up to date.
+func (g *skillGuide) beforeMessage(ctx context.Context, in *protocol.Input) error {
+	if !g.looked {
+		if err := g.look(); err != nil {
+			return err
+		}
+	}
+	told := map[string]bool{}
+	tell := func(name, text string) {
+		told[name], in.Notes = true, append(in.Notes, protocol.Note{Key: skillKey + name, Text: text, Keep: true})
+	}
+	give := func(name, why, arguments string) error {
+		s, err := usableSkill(g.all, protocol.SkillRef{Name: name})
+		if err != nil || told[s.Name] {
+			return err
+		}
+		text, err := g.instructions(ctx, s, arguments)
+		if err == nil {
+			tell(s.Name, why+"\n"+text)
+		}
+		return err
+	}
+	if name, arguments, ok := g.skillCommand(in.Text); ok {
+		if err := give(name, "The user calls for this skill: follow it.", arguments); err != nil {
+			return err
+		}
+	}
+	for _, name := range in.Skills {
+		if err := give(name, pinnedMark, ""); err != nil {
+			return err
+		}
+	}
+	for _, kept := range g.run.Kept() {
+		name, ok := strings.CutPrefix(kept.Key, skillKey)
+		if !ok || told[name] || !skill.IsInstructions(kept.Text) {
+			continue
+		}
+		s, _ := skill.Find(g.all, protocol.SkillRef{Name: name})
+		if !s.Enabled || strings.HasPrefix(kept.Text, pinnedMark) ||
+			!s.ToldIn(kept.Text) && give(name, "This skill has changed. These instructions replace the earlier ones.", "") != nil {
+			tell(name, fmt.Sprintf("The skill %s is no longer in use: stop following it.", name))
+		}
+	}
+	return nil
+}
+
+// skillCommand recognises "/NAME arguments". Anything else, such as a path, is only text.
+func (g *skillGuide) skillCommand(text string) (name, arguments string, ok bool) {
+	if name, ok = strings.CutPrefix(strings.TrimSpace(text), "/"); !ok {
+		return "", "", false
+	}
+	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
+		name, arguments = name[:end], strings.TrimSpace(name[end:])
+	}
+	name = strings.ToLower(name)
+	return name, arguments, slices.ContainsFunc(g.all, func(s skill.Skill) bool { return s.Name == name })
+}

@@ -1,0 +1,105 @@
+package skill
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"suna/internal/i18n"
+	"suna/internal/protocol"
+)
+
+// An Import is the skills of one source on their way from a client to the daemon.
+type Import struct {
+	// Checked is what Vet learned of each, for a person to confirm.
+	Checked []protocol.Skill
+
+	skills  []Skill
+	scratch string
+}
+
+// Close removes what was downloaded or unpacked.
+func (im *Import) Close() { os.RemoveAll(im.scratch) }
+
+// Only keeps the skills of some names, if any are given.
+func (im *Import) Only(names []string) error {
+	var kept []Skill
+	for _, name := range names {
+		found, ok := Find(im.skills, protocol.SkillRef{Name: name})
+		if kept = append(kept, found); !ok {
+			return errors.New(i18n.English("the source has no skill %s", name))
+		}
+	}
+	if kept != nil {
+		im.skills = kept
+	}
+	return nil
+}
+
+// Vet has the daemon check each skill. Of those with one name, the first counts.
+func (im *Import) Vet(ctx context.Context, daemon protocol.Conn, params protocol.CheckSkillParams) error {
+	seen := map[string]bool{}
+	for _, s := range im.skills {
+		checked := s.Skill
+		if s.State != protocol.SkillBroken && seen[s.Name] {
+			checked.State, checked.Problem = protocol.SkillBroken, i18n.English("an earlier skill has the same name")
+		} else if s.State != protocol.SkillBroken {
+			b, err := s.Open()
+			if err != nil {
+				return err
+			}
+			params.Bundle = &b.SkillBundle
+			if checked, err = protocol.CheckSkill.Call(ctx, daemon, params); err != nil {
+				return err
+			}
+			checked.Path, seen[s.Name] = s.Path, true
+		}
+		im.Checked = append(im.Checked, checked)
+	}
+	return nil
+}
+
+// Usable returns those of the checked skills that can be added.
+func (im *Import) Usable() []protocol.Skill {
+	return slices.DeleteFunc(slices.Clone(im.Checked), func(s protocol.Skill) bool { return s.State == protocol.SkillBroken })
+}
+
+// Add sends the daemon the usable skills, as they were when they were checked.
+func (im *Import) Add(ctx context.Context, daemon protocol.Conn) (added []protocol.Skill, err error) {
+	for i, checked := range im.Checked {
+		if checked.State == protocol.SkillBroken {
+			continue
+		}
+		b, err := im.skills[i].Open()
+		if err != nil {
+			return added, err
+		}
+		stored, err := protocol.AddSkill.Call(ctx, daemon, b.SkillBundle)
+		if err != nil {
+			return added, err
+		}
+		stored.Findings = checked.Findings
+		added = append(added, stored)
+	}
+	return added, nil
+}
+
+// Hold reads the skills into memory, so that they can be added after Close.
+func (im *Import) Hold() error {
+	total := 0
+	for i, s := range im.skills {
+		if s.State == protocol.SkillBroken {
+			continue
+		}
+		b, err := s.Open()
+		if err != nil {
+			return err
+		}
+		if total += b.size(); total > maxArchiveBytes {
+			return errArchiveTooLarge()
+		}
+		im.skills[i] = b.Skill()
+	}
+	return nil
+}
