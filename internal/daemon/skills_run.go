@@ -177,7 +177,8 @@ func (g *skillGuide) open(ctx context.Context, s skill.Skill) (*skill.Bundle, er
 		g.library.Recheck()
 		err := g.look()
 		if err == nil {
-			s, err = usableSkill(g.all, protocol.SkillRef{Name: s.Name})
+			there := slices.DeleteFunc(slices.Clone(g.all), func(other skill.Skill) bool { return other.Path != s.Path })
+			s, err = usableSkill(there, protocol.SkillRef{Name: s.Name})
 		}
 		if err != nil {
 			return nil, err
@@ -233,7 +234,7 @@ func (g *skillGuide) beforeMessage(ctx context.Context, in *protocol.Input) erro
 		told[name], in.Notes = true, append(in.Notes, protocol.Note{Key: skillKey + name, Text: text, Keep: true})
 	}
 	give := func(name, why, arguments string) error {
-		s, err := usableSkill(g.all, protocol.SkillRef{Name: name})
+		s, err := usableSkill(g.all, skill.InUse(g.all, skill.Slug(name)))
 		if err != nil || told[s.Name] {
 			return err
 		}
@@ -258,7 +259,7 @@ func (g *skillGuide) beforeMessage(ctx context.Context, in *protocol.Input) erro
 		if !ok || told[name] || !skill.IsInstructions(kept.Text) {
 			continue
 		}
-		s, _ := skill.Find(g.all, protocol.SkillRef{Name: name})
+		s, _ := skill.Find(g.all, skill.InUse(g.all, name))
 		if !s.Enabled || strings.HasPrefix(kept.Text, pinnedMark) ||
 			!s.ToldIn(kept.Text) && give(name, "This skill has changed. These instructions replace the earlier ones.", "") != nil {
 			tell(name, fmt.Sprintf("The skill %s is no longer in use: stop following it.", name))

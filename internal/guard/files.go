@@ -130,6 +130,12 @@ func (j *judge) outsideWorkspace(f file) bool {
 		if sandbox.WithinAny([]string{"/usr", "/bin", "/lib", "/opt"}, f.real) {
 			return false
 		}
+		// A virtual environment's python is a link to one, which may be installed anywhere.
+		if path.Base(path.Dir(f.real)) == "bin" && strings.HasPrefix(path.Base(f.real), "python") {
+			if _, err := j.machine.Stat(path.Join(path.Dir(path.Dir(f.Path)), "pyvenv.cfg")); err == nil {
+				return false
+			}
+		}
 		// An argument such as /api/users is not a file, and nothing could be made there.
 		_, err := j.machine.Lstat(path.Dir(f.real))
 		if _, missing := j.machine.Lstat(f.real); missing != nil && (err != nil || path.Dir(f.real) == "/") {

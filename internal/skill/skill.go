@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -83,22 +84,25 @@ func Settle(skills []Skill, off func(name string) bool) {
 	}
 }
 
-// Find returns the skill that a person or a model means by a name: the one in
-// use, or else the one that would be.
+// Find returns the skill of a name that takes precedence, or would once confirmed.
 func Find(skills []Skill, ref protocol.SkillRef) (found Skill, ok bool) {
 	name := Slug(ref.Name)
 	for _, s := range skills {
-		if s.Name != name || ref.Hash != "" && s.Hash != ref.Hash {
-			continue
-		}
-		if s.Enabled {
-			return s, true
-		}
-		if !ok || found.State == protocol.SkillBroken {
-			found, ok = s, true
+		if s.Name == name && (ref.Hash == "" || s.Hash == ref.Hash) {
+			if found, ok = s, true; s.State != protocol.SkillBroken {
+				break
+			}
 		}
 	}
 	return found, ok
+}
+
+// InUse refers to the skill of a name that is switched on, if there is one.
+func InUse(skills []Skill, name string) protocol.SkillRef {
+	if i := slices.IndexFunc(skills, func(s Skill) bool { return s.Enabled && s.Name == name }); i >= 0 {
+		return skills[i].Ref()
+	}
+	return protocol.SkillRef{Name: name}
 }
 
 // Allowed reports whether a list of patterns, such as an agent's, lets a skill

@@ -50,12 +50,12 @@ func (a *app) pinSkill(arg string) tea.Cmd {
 	case verb == "" || verb == "add" && name == "":
 		return a.pickPins()
 	case verb == "add":
-		return link.Call(a.link, protocol.CheckSkill, a.checkParams(protocol.SkillRef{Name: name}), func(s protocol.Skill) tea.Cmd {
-			if !s.Enabled {
-				return a.say(look.Failure, l.T("The skill %s is not on. Switch it on in /skills first.", s.Name))
+		return link.Call(a.link, protocol.Skills, protocol.SkillsParams{Settings: a.settings(), Quick: true}, func(skills []protocol.Skill) tea.Cmd {
+			if !slices.ContainsFunc(skills, func(s protocol.Skill) bool { return s.Enabled && s.Name == name }) {
+				return a.say(look.Failure, l.T("No skill named %s is on. /skills shows them all.", name))
 			}
-			a.pin(s.Name, true)
-			return a.say(look.Success, l.T("%s is pinned to the coming tasks.", s.Name))
+			a.pin(name, true)
+			return a.say(look.Success, l.T("%s is pinned to the coming tasks.", name))
 		})
 	case verb == "remove" && slices.Contains(a.pinned, name):
 		a.pin(name, false)
