@@ -62,11 +62,6 @@ var routes = sync.OnceValue(func() map[string]route {
 		handle(protocol.EnableSkills, (*caller).enableSkills),
 		handle(protocol.RemoveSkill, (*caller).removeSkill),
 
-		handle(protocol.Preview, (*caller).overview),
-		handle(protocol.GuardCheck, (*caller).guardCheck),
-		handle(protocol.SetConfig, (*caller).setConfig),
-		handle(protocol.Doctor, (*caller).doctor),
-		handle(protocol.Models, withModels(listModels)),
 		shared(protocol.WarmModel, (*caller).warmModel),
 		shared(protocol.Preview, (*caller).overview),
 		shared(protocol.GuardCheck, (*caller).guardCheck),
@@ -89,6 +84,9 @@ var routes = sync.OnceValue(func() map[string]route {
 		shared(protocol.MCPWatch, (*caller).watchDesk),
 		shared(protocol.MCPAnswer, (*caller).answerDesk),
 	} {
+		if _, twice := byMethod[r.method]; twice {
+			panic(r.method + " has two routes")
+		}
 		byMethod[r.method] = r
 	}
 	return byMethod
