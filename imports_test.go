@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"store"},
 	{"trigger"},
 	{"session"},
-	{"skill", "mcp", "memory", "hook", "attachment"},
+	{"skill", "mcp", "memory", "hook", "attachment", "transfer"},
 	{"agent"},
 	{"provider"},
 	{"protocol"},

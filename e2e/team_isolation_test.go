@@ -59,6 +59,13 @@ trigger.remove   {"id":"TRIGGER"}
 agent.list       {}
 agent.add        {"name":"poet.md","text":"x"}
 agent.remove     {"id":"poet"}
+sandbox.list     {}
+sandbox.open     {}
+sandbox.find     {"paths":["."]}
+sandbox.describe {"paths":["file"]}
+sandbox.read     {"path":"../acme/file"}
+sandbox.write    {"path":"file","file":{"mode":420},"data":"eA=="}
+sandbox.remove   {"name":"SANDBOX"}
 mcp.list         {}
 mcp.add          {"name":"other","server":{"url":"MCP"}}
 mcp.control      {"name":"docs","action":"disable"}
@@ -69,7 +76,7 @@ mcp.answer       {"question":1}
 `
 
 // ofTheAccount starts the names of the methods about what an account's members share.
-var ofTheAccount = []string{"agent."}
+var ofTheAccount = []string{"sandbox.", "agent."}
 
 func TestEveryMethodKeepsAccountsAndMembersApart(t *testing.T) {
 	mcp := listen(t, modernServer())
@@ -87,12 +94,15 @@ func TestEveryMethodKeepsAccountsAndMembersApart(t *testing.T) {
 	invoke(ann, own, protocol.Submit, protocol.SubmitParams{Session: live.Session, Input: protocol.Input{Text: "ann-only"}})
 	invoke(ann, own, protocol.AddAgent, protocol.AgentFile{Name: "poet.md", Text: "---\ndescription: acme-only\n---\nx"})
 	ann.suna("mcp", "add", "docs", mcp+"/ann-only")
-	names := []string{"DIR", ann.dir, "MCP", mcp, "QUESTION", fmt.Sprint(question), "QUEUED", fmt.Sprint(question + 1),
+	ann.write("file", "ann-only")
+	ann.write("ann-only.txt", "")
+	ann.suna("sandbox", "push")
+	names := []string{"SANDBOX", invoke(ann, own, protocol.OpenSandbox, protocol.Settings{}).Name, "DIR", ann.dir, "MCP", mcp, "QUESTION", fmt.Sprint(question), "QUEUED", fmt.Sprint(question + 1),
 		"MEMORY", invoke(ann, own, protocol.Remember, protocol.MemoryParams{Text: "ann-only"}).ID,
 		"TRIGGER", invoke(ann, own, protocol.AddTrigger, protocol.TriggerSpec{Cron: "@yearly", Prompt: "ann-only"}).ID}
 	holdings := func() string {
 		return ann.suna("sessions", "export", live.Session) + ann.suna("sessions", "export", idle.Session) + ann.suna("sessions", "--json") + ann.suna("usage", "--json") +
-			ann.suna("memory", "list") + ann.suna("trigger", "list") + ann.suna("agents") + ann.suna("mcp", "list") + fmt.Sprint(invoke(ann, own, protocol.Preview, protocol.Settings{}).Settings)
+			ann.suna("memory", "list") + ann.suna("trigger", "list") + ann.suna("agents") + ann.suna("sandbox", "list") + c.remote("file") + ann.suna("mcp", "list") + fmt.Sprint(invoke(ann, own, protocol.Preview, protocol.Settings{}).Settings)
 	}
 	before := holdings()
 

@@ -83,6 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.trustCommand(),
 		a.mcpCommand(),
 		a.acpCommand(),
+		a.sandboxCommand(),
 		a.statusCommand(),
 		a.stopCommand(),
 		a.versionCommand(),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"suna/internal/config"
 	"suna/internal/i18n"
@@ -26,6 +27,14 @@ func isRemote(backend string) bool { return backend != "local" && backend != "of
 
 // backend returns a remote back end by its name, without contacting it.
 func (c *caller) backend(name string, cfg *config.Config) (remote.Backend, error) {
+	backend, err := c.newBackend(name, cfg)
+	if err == nil && c.tenant != nil {
+		backend = discreet{backend}
+	}
+	return backend, err
+}
+
+func (c *caller) newBackend(name string, cfg *config.Config) (remote.Backend, error) {
 	// The ssh and docker commands run here, but have no use for a provider's key.
 	env := c.source(cfg).CommandEnv()
 	switch name {
@@ -42,9 +51,38 @@ func (c *caller) backend(name string, cfg *config.Config) (remote.Backend, error
 		if err != nil {
 			return nil, err
 		}
-		return daytona.New(cfg.Sandbox, c.Env, keys["daytona"])
+		return daytona.New(cfg.Sandbox, c.source(cfg).Env, keys["daytona"])
 	}
 	return nil, errors.New(i18n.English("the sandbox is %s, not a remote one; choose with --sandbox ssh, docker or daytona", name))
+}
+
+// discreet keeps the operator's hosts, logins and key files from tenants.
+type discreet struct{ remote.Backend }
+
+func (discreet) hide(err error) error {
+	if err == nil || errors.Is(err, remote.ErrNoSandbox) || errors.Is(err, context.Canceled) {
+		return err
+	}
+	slog.Error("cannot reach a sandbox", "error", err)
+	return errors.New(i18n.English("the server cannot reach your sandbox; its operator's log says why"))
+}
+
+func (d discreet) Connect(ctx context.Context, owner remote.Owner) (*remote.Conn, error) {
+	conn, err := d.Backend.Connect(ctx, owner)
+	return conn, d.hide(err)
+}
+
+func (d discreet) List(ctx context.Context, account string) ([]remote.Entry, error) {
+	entries, err := d.Backend.List(ctx, account)
+	for i := range entries {
+		entries[i].Place = ""
+	}
+	return entries, d.hide(err)
+}
+
+func (d discreet) Remove(ctx context.Context, owner remote.Owner) (bool, error) {
+	erased, err := d.Backend.Remove(ctx, owner)
+	return erased, d.hide(err)
 }
 
 // owner is whom a setup's remote sandbox belongs to.

@@ -50,6 +50,14 @@ var routes = sync.OnceValue(func() map[string]route {
 		shared(protocol.RemoveTrigger, (*caller).removeTrigger),
 		shared(protocol.FireTrigger, (*caller).fireTrigger),
 
+		shared(protocol.Sandboxes, (*caller).sandboxes),
+		shared(protocol.RemoveSandbox, (*caller).removeSandbox),
+		shared(protocol.OpenSandbox, (*caller).openSandbox),
+		shared(protocol.SandboxFind, (*caller).sandboxFind),
+		shared(protocol.SandboxDescribe, (*caller).sandboxDescribe),
+		shared(protocol.SandboxRead, (*caller).sandboxRead),
+		shared(protocol.SandboxWrite, (*caller).sandboxWrite),
+
 		shared(protocol.Agents, (*caller).agents),
 		split(protocol.AddAgent, (*caller).addAgent, (*caller).addAccountAgent),
 		split(protocol.RemoveAgent, (*caller).removeAgent, (*caller).removeAccountAgent),
