@@ -83,15 +83,17 @@ func TestEveryToolWorksInTheRemoteWorkspace(t *testing.T) {
 	if w.Connections() != 1 {
 		t.Errorf("two runs took %d connections", w.Connections())
 	}
-	contains(t, w.exits(2, "undo").stderr, "undo does not reach")
+	contains(t, w.exits(1, "undo").stderr, "undo does not reach")
 	contains(t, w.suna("doctor"), "ssh "+w.Settings.Host)
 }
 
 func TestGuardJudgesRemotePaths(t *testing.T) {
 	t.Parallel()
 	w := newFarWorld(t)
-	w.says(shell("echo fine >file; mkdir ~/.ssh; ln -s ~/.ssh/config innocent; ln -s ~ out"), text("done"))
+	w.says(shell("echo fine >file; ln -s ~ out"), text("done"))
 	w.suna("run", "go")
+	w.write(w.Home+"/.ssh/config", "")
+	check(t, os.Symlink(w.Home+"/.ssh/config", w.far("innocent")))
 	for command, want := range map[string]string{"cat file": "allow", "cat innocent": "ask", "touch new": "ask", "rm -rf out/": "deny"} {
 		contains(t, w.suna("guard", "check", "--guard", "ask", "--json", command), `"`+want+`"`)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"suna/internal/config"
 	"suna/internal/i18n"
@@ -107,7 +108,11 @@ func (s *setup) remoteSite() (session.Site, error) {
 func (s *setup) remoteFeature(ctx context.Context, r *session.Run) (session.Feature, error) {
 	fact := protocol.Note{Key: "the remote machine"}
 	if isRemote(s.settings.Sandbox) {
+		slow := time.AfterFunc(3*time.Second, func() {
+			_ = r.Notify(i18n.English("Waiting for the %s sandbox to be ready", s.settings.Sandbox)) // the run reports a log that fails
+		})
 		m, err := r.Machine(ctx)
+		slow.Stop()
 		if err != nil {
 			return session.Feature{}, err
 		}

@@ -2,12 +2,14 @@ package guard
 
 import (
 	"cmp"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"suna/internal/guard/shell"
 	"suna/internal/i18n"
+	"suna/internal/sandbox"
 	"suna/internal/tool"
 )
 
@@ -16,6 +18,8 @@ func (j *judge) run(e tool.Effect) {
 	world := shell.World{Disk: j.machine, Shell: j.info.Shell, Dir: j.setup.Dir, Home: filepath.ToSlash(j.info.Home)}
 	if !j.info.Remote {
 		world.Getenv = j.setup.Env.Get
+	} else {
+		sandbox.Anticipate(j.machine, likelyPaths(j.setup.Dir, e.Target)...)
 	}
 	commands := shell.Analyse(world, e.Target)
 
@@ -35,6 +39,17 @@ func (j *judge) run(e tool.Effect) {
 	if unsandboxed && onlyReads {
 		j.weighReads(commands)
 	}
+}
+
+// likelyPaths guesses which paths the analysis of a script will ask about. A wrong
+// guess only costs time.
+func likelyPaths(dir, script string) (paths []string) {
+	for word := range strings.FieldsSeq(script) {
+		if word = strings.Trim(word, `"';<>()`); strings.ContainsAny(word, "./") && len(paths) < 50 {
+			paths = append(paths, path.Join(dir, word), path.Join("/", word))
+		}
+	}
+	return paths
 }
 
 // weighReads asks about a script that only reads, but does so outside the sandbox.

@@ -55,6 +55,7 @@ func Walk(ctx context.Context, fsys FS, root string, options Options, visit func
 	w := &walker{ctx: ctx, fsys: fsys, options: options, visit: visit}
 	if _, distant := fsys.(sandbox.Distant); distant {
 		w.early = make(chan struct{}, readEarly)
+		sandbox.Anticipate(fsys, repositoriesAbove(root)...)
 	}
 	defer w.reading.Wait()
 	defer stop()
@@ -68,6 +69,13 @@ func Walk(ctx context.Context, fsys FS, root string, options Options, visit func
 		return err
 	}
 	return nil
+}
+
+func repositoriesAbove(dir string) (paths []string) {
+	for below := ""; dir != below; below, dir = dir, filepath.Dir(dir) {
+		paths = append(paths, filepath.Join(dir, ".git"), filepath.Join(dir, ".gitignore"))
+	}
+	return paths
 }
 
 // readAhead is how many folders of each level are read before their turn.
