@@ -71,7 +71,7 @@ func (d *Daemon) count(n *int) (done func()) {
 }
 
 func (d *Daemon) describe() protocol.Daemon {
-	runs := len(d.live())
+	runs := d.runs()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	now := protocol.Daemon{Version: version.String(), Runs: runs, Clients: d.clients}

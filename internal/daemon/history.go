@@ -21,15 +21,24 @@ func (c *caller) sessions(_ context.Context, p protocol.ListParams) ([]protocol.
 		dir = c.Dir
 	}
 	states, err := c.store.Sessions(dir, cmp.Or(max(p.Limit, 0), listed))
-	// The stored state of a session that runs is from the start of its run.
-	for _, live := range c.live() {
-		for i := range states {
-			if states[i].ID == live.ID {
-				states[i] = live
-			}
+	c.catchUp(states)
+	return states, err
+}
+
+// catchUp replaces the stored state of each session that runs, which is from the
+// start of its run, with the present one.
+func (d *Daemon) catchUp(states []protocol.State) {
+	for i, stored := range states {
+		if !stored.Status.Live() {
+			continue
+		}
+		if s := d.hub.Held(stored.ID); s != nil {
+			states[i] = s.State()
+			s.Release()
+		} else if state, err := d.store.State(stored.ID); err == nil {
+			states[i] = state
 		}
 	}
-	return states, err
 }
 
 func (c *caller) search(_ context.Context, p protocol.SearchParams) ([]protocol.Hit, error) {

@@ -186,20 +186,25 @@ func directoryName(base, name string) (string, error) {
 	return name, nil
 }
 
-// live returns the state of each of the caller's sessions that has a run, on whichever node.
+// live returns the state of each of the caller's sessions that has a run. On a
+// server it is as of the run's start, for all but the most recent few.
 func (d *Daemon) live() []protocol.State {
+	const few = 5
 	if d.tenant == nil {
 		return d.hub.Live()
 	}
-	var live []protocol.State
-	ids, _ := d.store.Unfinished() // this only adorns other answers
-	for _, id := range ids {
-		if state, err := d.store.State(id); err == nil && state.Status.Live() && state.Parent == "" {
-			live = append(live, state)
-		}
+	live, _ := d.store.Live() // this only adorns other answers
+	d.catchUp(live[:min(len(live), few)])
+	return slices.DeleteFunc(live, func(s protocol.State) bool { return !s.Status.Live() })
+}
+
+// runs counts those sessions.
+func (d *Daemon) runs() int {
+	if d.tenant == nil {
+		return d.Runs()
 	}
-	slices.SortFunc(live, func(a, b protocol.State) int { return b.Updated.Compare(a.Updated) })
-	return live
+	n, _ := d.store.CountLive() // likewise
+	return n
 }
 
 // confine takes the place of loadProject: a tenant's folder brings nothing, and

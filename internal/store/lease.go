@@ -112,3 +112,16 @@ func (s *Store) Running(id string) (bool, error) {
 	found, err := read(s, stmt(`SELECT live FROM sessions WHERE account = $1 AND member = $2 AND id = $3`, s.Account, s.Member, id), column[bool])
 	return len(found) > 0 && found[0], err
 }
+
+const liveSessions = `FROM sessions WHERE account = $1 AND member = $2 AND live AND parent = ''`
+
+// Live returns the stored state of each session that has a run, subtasks aside, the most recent first.
+func (s *Store) Live() ([]protocol.State, error) {
+	return readJSON[protocol.State](s, stmt(`SELECT state `+liveSessions+` ORDER BY updated DESC`, s.Account, s.Member))
+}
+
+// CountLive counts those sessions.
+func (s *Store) CountLive() (n int, err error) {
+	err = each(s, stmt(`SELECT count(*) `+liveSessions, s.Account, s.Member), func(*int) []any { return []any{&n} }, func(int) bool { return false })
+	return n, err
+}
