@@ -66,6 +66,12 @@ sandbox.describe {"paths":["file"]}
 sandbox.read     {"path":"../acme/file"}
 sandbox.write    {"path":"file","file":{"mode":420},"data":"eA=="}
 sandbox.remove   {"name":"SANDBOX"}
+skill.list       {"findings":true}
+skill.check      {"skill":{"name":"rhyme"}}
+skill.add        {"folder":"other","files":[{"path":"SKILL.md","data":"LS0tCmRlc2NyaXB0aW9uOiB4Ci0tLQo="}]}
+skill.enable     {"skills":[{"name":"rhyme"}],"enabled":false}
+skill.bind       {"settings":{"agent":"default"},"name":"rhyme","bound":false}
+skill.remove     {"name":"rhyme"}
 mcp.list         {}
 mcp.add          {"name":"other","server":{"url":"MCP"}}
 mcp.control      {"name":"docs","action":"disable"}
@@ -76,7 +82,7 @@ mcp.answer       {"question":1}
 `
 
 // ofTheAccount starts the names of the methods about what an account's members share.
-var ofTheAccount = []string{"sandbox.", "agent."}
+var ofTheAccount = []string{"sandbox.", "agent.", "skill."}
 
 func TestEveryMethodKeepsAccountsAndMembersApart(t *testing.T) {
 	mcp := listen(t, modernServer())
@@ -93,6 +99,7 @@ func TestEveryMethodKeepsAccountsAndMembersApart(t *testing.T) {
 	question := ann.until(own, &live, protocol.Asked).Seq
 	invoke(ann, own, protocol.Submit, protocol.SubmitParams{Session: live.Session, Input: protocol.Input{Text: "ann-only"}})
 	invoke(ann, own, protocol.AddAgent, protocol.AgentFile{Name: "poet.md", Text: "---\ndescription: acme-only\n---\nx"})
+	ann.suna("skills", "add", "--yes", writeSkill(ann, ann.path("rhyme"), "acme-only"))
 	ann.suna("mcp", "add", "docs", mcp+"/ann-only")
 	ann.write("file", "ann-only")
 	ann.write("ann-only.txt", "")
@@ -102,7 +109,8 @@ func TestEveryMethodKeepsAccountsAndMembersApart(t *testing.T) {
 		"TRIGGER", invoke(ann, own, protocol.AddTrigger, protocol.TriggerSpec{Cron: "@yearly", Prompt: "ann-only"}).ID}
 	holdings := func() string {
 		return ann.suna("sessions", "export", live.Session) + ann.suna("sessions", "export", idle.Session) + ann.suna("sessions", "--json") + ann.suna("usage", "--json") +
-			ann.suna("memory", "list") + ann.suna("trigger", "list") + ann.suna("agents") + ann.suna("sandbox", "list") + c.remote("file") + ann.suna("mcp", "list") + fmt.Sprint(invoke(ann, own, protocol.Preview, protocol.Settings{}).Settings)
+			ann.suna("memory", "list") + ann.suna("trigger", "list") + ann.suna("agents") + ann.suna("skills", "--agent-id", "default") +
+			ann.suna("sandbox", "list") + c.remote("file") + ann.suna("mcp", "list") + fmt.Sprint(invoke(ann, own, protocol.Preview, protocol.Settings{}).Settings)
 	}
 	before := holdings()
 

@@ -150,6 +150,8 @@ func TestAFrozenNodeThatWakesCannotWrite(t *testing.T) {
 	at := invoke(ann, ann.reach(one), protocol.Submit, task("work", autoGuard))
 	c.await("the request", func() bool { return len(c.model.Requests()) == 1 })
 	one.signal(syscall.SIGSTOP)
+	_, err := syscall.Wait4(one.cmd.Process.Pid, nil, syscall.WUNTRACED, nil) // until all its threads have
+	check(t, err)
 	close(release)
 	ann.until(ann.reach(two), &at, protocol.RunEnded)
 

@@ -49,7 +49,9 @@ func (a *app) skillsCommand() *cobra.Command {
 	for _, c := range []*cobra.Command{add, check, enable} {
 		c.Flags().BoolVar(&f.review, "review", false, "have the model review each too")
 	}
-	cmd.AddCommand(list, add, check, enable, disable, remove)
+	cmd.AddCommand(list, add, check, enable, disable, remove,
+		sub("bind NAME", "Give a skill to the agent of --agent-id", cobra.ExactArgs(1), a.bindSkill(true)),
+		sub("unbind NAME", "Take a skill away from the agent of --agent-id", cobra.ExactArgs(1), a.bindSkill(false)))
 	return cmd
 }
 
@@ -148,7 +150,7 @@ func (a *app) addSkills(ctx context.Context, f skillFlags, args []string) error 
 			return err
 		}
 	}
-	added, err := found.Add(ctx, a)
+	added, err := found.Add(ctx, a, a.settings.Agent)
 	return cmp.Or(err, a.reportEnabled(added))
 }
 
@@ -235,6 +237,13 @@ func (a *app) disableSkills(ctx context.Context, _ skillFlags, names []string) e
 	}
 	_, err := protocol.EnableSkills.Call(ctx, a, params)
 	return err
+}
+
+func (a *app) bindSkill(bound bool) func(context.Context, skillFlags, []string) error {
+	return func(ctx context.Context, _ skillFlags, names []string) error {
+		_, err := protocol.BindSkill.Call(ctx, a, protocol.BindSkillParams{Settings: a.settings, Name: names[0], Bound: bound})
+		return err
+	}
 }
 
 func (a *app) removeSkills(ctx context.Context, _ skillFlags, names []string) error {

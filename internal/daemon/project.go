@@ -57,6 +57,9 @@ func (s *setup) loadProject() error {
 // roots returns the folders whose own extensions count: the repository's root
 // and the session's directory. What the home folder has is the user's own.
 func (s *setup) roots() []string {
+	if s.tenant != nil {
+		return nil // its folder is not on this machine
+	}
 	roots := []string{s.settings.Dir}
 	for dir := s.settings.Dir; ; dir = filepath.Dir(dir) {
 		if exists(filepath.Join(dir, ".git")) {

@@ -64,11 +64,12 @@ var routes = sync.OnceValue(func() map[string]route {
 		shared(protocol.Extensions, (*caller).extensions),
 		handle(protocol.SetTrust, (*caller).setTrust),
 
-		handle(protocol.Skills, (*caller).skills),
-		handle(protocol.CheckSkill, (*caller).checkSkill),
-		handle(protocol.AddSkill, (*caller).addSkill),
-		handle(protocol.EnableSkills, (*caller).enableSkills),
-		handle(protocol.RemoveSkill, (*caller).removeSkill),
+		shared(protocol.Skills, (*caller).skills),
+		shared(protocol.CheckSkill, (*caller).checkSkill),
+		shared(protocol.AddSkill, (*caller).addSkill),
+		shared(protocol.EnableSkills, (*caller).enableSkills),
+		shared(protocol.RemoveSkill, (*caller).removeSkill),
+		shared(protocol.BindSkill, (*caller).bindSkill),
 
 		shared(protocol.WarmModel, (*caller).warmModel),
 		shared(protocol.Preview, (*caller).overview),

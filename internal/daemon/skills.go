@@ -24,7 +24,12 @@ type skillShelf interface {
 	remove(name string) error
 }
 
-func (s *setup) skillShelf() skillShelf { return skillFolders{s} }
+func (s *setup) skillShelf() skillShelf {
+	if s.tenant != nil {
+		return skillRows{setup: s}
+	}
+	return skillFolders{s}
+}
 
 // currentSkills lists skills for a person, who must not be shown a stale one.
 func (c *caller) currentSkills(settings protocol.Settings) (*setup, []skill.Skill, error) {
@@ -37,7 +42,13 @@ func (c *caller) knownSkills(settings protocol.Settings) (*setup, []skill.Skill,
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := s.asAgent(settings.Agent); err != nil {
+		return nil, nil, err
+	}
 	all, err := s.skillShelf().list()
+	if err == nil && settings.Agent != "" {
+		err = s.markUnbound(all)
+	}
 	return s, all, err
 }
 
@@ -94,9 +105,10 @@ func (c *caller) checkSkill(ctx context.Context, p protocol.CheckSkillParams) (a
 		if err == nil {
 			bundle, err = found.Open()
 		}
-		if about = found.Checked(); err != nil {
+		if err != nil {
 			return about, err
 		}
+		about = found.Checked()
 	}
 	if !p.Review {
 		return about, nil
@@ -122,7 +134,7 @@ func (s *setup) reviewSkill(ctx context.Context, bundle *skill.Bundle, model str
 	}
 	source := s.source(s.config)
 	ask := func(ctx context.Context, system, prompt string) (string, error) {
-		reply, err := source.Open(s.model).Reply(ctx, llm.Request{System: system, Messages: []*llm.Message{{Role: llm.User, Text: prompt}}}, func(llm.Delta) {})
+		reply, err := s.metered(source.Open(s.model), s.model).Reply(ctx, llm.Request{System: system, Messages: []*llm.Message{{Role: llm.User, Text: prompt}}}, func(llm.Delta) {})
 		if err != nil {
 			return "", err
 		}
@@ -132,8 +144,8 @@ func (s *setup) reviewSkill(ctx context.Context, bundle *skill.Bundle, model str
 	return bundle.Review(ctx, ask, min(mostBytes, 2*source.Window(ctx, s.model)))
 }
 
-func (c *caller) addSkill(_ context.Context, content protocol.SkillBundle) (protocol.Skill, error) {
-	bundle, err := skill.Parse(content)
+func (c *caller) addSkill(_ context.Context, p protocol.AddSkillParams) (protocol.Skill, error) {
+	bundle, err := skill.Parse(p.SkillBundle)
 	if err != nil {
 		return protocol.Skill{}, protocol.Usage(err)
 	}
@@ -141,7 +153,13 @@ func (c *caller) addSkill(_ context.Context, content protocol.SkillBundle) (prot
 	if err != nil {
 		return protocol.Skill{}, err
 	}
-	return s.skillShelf().add(bundle)
+	if s.tenant == nil || p.Agent == "" {
+		return s.skillShelf().add(bundle)
+	}
+	if err := s.asAgent(p.Agent); err != nil {
+		return protocol.Skill{}, err
+	}
+	return skillRows{s, s.role.ID}.add(bundle)
 }
 
 func (c *caller) enableSkills(_ context.Context, p protocol.EnableSkillsParams) (none protocol.None, err error) {

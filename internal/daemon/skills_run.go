@@ -37,7 +37,9 @@ type skillGuide struct {
 func (s *setup) skillFeature(_ context.Context, r *session.Run) (session.Feature, error) {
 	g := &skillGuide{setup: *s, run: r}
 	feature := session.Feature{Facts: g.facts}
-	if s.role.Skills == nil || len(s.role.Skills) > 0 {
+	if may, err := s.mayHaveSkills(); err != nil {
+		return feature, err
+	} else if may {
 		feature.Tools = []tool.Tool{tool.New(tool.Def[activation]{
 			Name: activateSkill, Description: "Load a skill that fits the task, then follow it.",
 			Intent: func(_ context.Context, _ *tool.Env, in activation) (tool.Intent, error) {
@@ -65,9 +67,14 @@ func (g *skillGuide) look() error {
 	if err != nil {
 		return err
 	}
+	bound, err := g.store.Bindings()
+	if err != nil {
+		return err
+	}
 	// A subtask has no more skills than the agent that it works for.
 	g.looked, g.all = true, slices.DeleteFunc(all, func(s skill.Skill) bool {
-		return !skill.Allowed(g.role.Skills, s.Name) || g.run.Parent != nil && !skill.Allowed(g.run.Parent.Kit.Role.Skills, s.Name)
+		return s.Agent != "" && s.Agent != g.role.ID || !bindings(bound).allow(g.role, s.Name) ||
+			g.run.Parent != nil && !bindings(bound).allow(g.run.Parent.Kit.Role, s.Name)
 	})
 	return nil
 }

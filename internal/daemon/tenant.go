@@ -225,6 +225,7 @@ func (s *setup) tenantFeatures() []func(context.Context, *session.Run) (session.
 		s.ownInstructions, // the operator's
 		s.remoteFeature,
 		s.agentFeature,
+		s.skillFeature,
 		s.memoryFeature,
 		s.mcpFeature,
 		s.attachmentFeature,

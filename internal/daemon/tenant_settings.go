@@ -21,6 +21,7 @@ const (
 	preferModel     = "model"
 	preferServer    = "mcp"   // a config.MCPServer, by name
 	preferToken     = "token" // a config.Token, by the hash of its server's address
+	preferSkill     = "skill" // switched off, by name
 	preferRule      = "rule"  // a config.Rule, by its hash
 )
 
@@ -34,6 +35,9 @@ func (c *caller) tenantConfig() (*config.Config, error) {
 	cfg.Hooks, cfg.Warnings, cfg.Workspaces, cfg.Path = nil, nil, map[string]string{}, "your settings"
 	if cfg.Guard.Workspace != "" {
 		cfg.Guard.Workspace = c.Dir // which stands for the remote workspace
+	}
+	if cfg.Skills == nil {
+		cfg.Skills = map[string]config.Skill{}
 	}
 	cfg.MCP.Servers = map[string]config.MCPServer{}
 	preferences, err := c.store.Preferences()
@@ -49,6 +53,8 @@ func (c *caller) tenantConfig() (*config.Config, error) {
 			var server config.MCPServer
 			err = errors.Join(err, json.Unmarshal([]byte(p.Value), &server))
 			cfg.MCP.Servers[p.Name] = server
+		case preferSkill:
+			cfg.Skills[p.Name] = config.Skill{Enabled: new(false)}
 		case preferRule:
 			var rule config.Rule
 			err = errors.Join(err, json.Unmarshal([]byte(p.Value), &rule))

@@ -36,6 +36,7 @@ const (
 	BuiltIn     Source = "built-in"
 	FromUser    Source = "user"
 	FromProject Source = "project"
+	FromServer  Source = "server"
 )
 
 // An AgentFile is a definition as it is written.

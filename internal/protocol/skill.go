@@ -16,9 +16,10 @@ var (
 	// CheckSkill vets a skill, and changes nothing.
 	CheckSkill = Method[CheckSkillParams, Skill]{"skill.check"}
 	// AddSkill stores a skill that a person has confirmed.
-	AddSkill     = Method[SkillBundle, Skill]{"skill.add"}
+	AddSkill     = Method[AddSkillParams, Skill]{"skill.add"}
 	EnableSkills = Method[EnableSkillsParams, None]{"skill.enable"}
 	RemoveSkill  = Method[SkillRef, None]{"skill.remove"}
+	BindSkill    = Method[BindSkillParams, None]{"skill.bind"}
 )
 
 // A Skill is a folder of instructions, and of files that they refer to.
@@ -32,7 +33,8 @@ type Skill struct {
 
 	Source Source `json:"source,omitempty"`
 	Path   string `json:"path,omitempty"`
-	Hash   string `json:"hash,omitempty"` // of all its files
+	Hash   string `json:"hash,omitempty"`  // of all its files
+	Agent  string `json:"agent,omitempty"` // on a team server, the one that it is private to
 
 	State    SkillState     `json:"state"`
 	Enabled  bool           `json:"enabled"`           // the State is SkillOn
@@ -96,6 +98,25 @@ type SkillFile struct {
 	Path       string `json:"path"` // relative, with forward slashes
 	Data       []byte `json:"data"`
 	Executable bool   `json:"executable,omitempty"`
+}
+
+// AddSkillParams are the parameters of AddSkill.
+type AddSkillParams struct {
+	SkillBundle
+	Agent string `json:"agent,omitempty"` // on a team server, makes it private to that one
+}
+
+// BindSkillParams give a skill to the agent in the Settings, or take it away.
+type BindSkillParams struct {
+	Settings Settings `json:"settings"`
+	Name     string   `json:"name"`
+	Bound    bool     `json:"bound"`
+}
+
+// A SkillBinding decides whether an agent has a skill, whatever its definition says.
+type SkillBinding struct {
+	Agent, Name string
+	Bound       bool
 }
 
 // SkillsParams are the parameters of Skills.

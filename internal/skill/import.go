@@ -66,7 +66,7 @@ func (im *Import) Usable() []protocol.Skill {
 }
 
 // Add sends the daemon the usable skills, as they were when they were checked.
-func (im *Import) Add(ctx context.Context, daemon protocol.Conn) (added []protocol.Skill, err error) {
+func (im *Import) Add(ctx context.Context, daemon protocol.Conn, agent string) (added []protocol.Skill, err error) {
 	for i, checked := range im.Checked {
 		if checked.State == protocol.SkillBroken {
 			continue
@@ -75,7 +75,7 @@ func (im *Import) Add(ctx context.Context, daemon protocol.Conn) (added []protoc
 		if err != nil {
 			return added, err
 		}
-		stored, err := protocol.AddSkill.Call(ctx, daemon, b.SkillBundle)
+		stored, err := protocol.AddSkill.Call(ctx, daemon, protocol.AddSkillParams{SkillBundle: b.SkillBundle, Agent: agent})
 		if err != nil {
 			return added, err
 		}

@@ -66,7 +66,8 @@ func TestRowLevelSecurityBindsEveryRole(t *testing.T) {
 			pg := openPostgres(t, role)
 			s := pg.For(ann)
 			fill(t, s, "abc")
-			check(t, s.Prefer(Preference{"k", "n", "v"}), s.SaveAgent("a", "text"), Attachments{s}.Put("f", []byte("x")))
+			check(t, s.Prefer(Preference{"k", "n", "v"}), s.SaveAgent("a", "text"), Attachments{s}.Put("f", []byte("x")),
+				s.SaveSkill(protocol.Skill{}, protocol.SkillBundle{}), s.Bind(protocol.SkillBinding{}))
 			tables := must(read(pg.For(operator), stmt(`SELECT c.relname::text, relforcerowsecurity, EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'member')
 				FROM pg_class c JOIN pg_attribute a ON attrelid = c.oid AND attname = 'account'
 				WHERE relnamespace = 'suna'::regnamespace AND relkind = 'r' AND relname NOT IN ('users', 'tokens')`),

@@ -287,7 +287,7 @@ func (p skillPanel) offerImport(found *skill.Import) tea.Cmd {
 	}
 	return p.dialogs.Open(dialog.Confirm(l, title, skillSummaries(usable), l.T("Confirm them"), func() tea.Cmd {
 		return func() tea.Msg {
-			if _, err := found.Add(context.Background(), p.link); err != nil {
+			if _, err := found.Add(context.Background(), p.link, ""); err != nil {
 				return err
 			}
 			return link.Then(p.list.Reload)

@@ -2,7 +2,6 @@ package team
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -19,7 +18,7 @@ import (
 	"suna/internal/store"
 )
 
-// tick is how often a node looks for dead nodes and revoked tokens.
+// tick is how often a node looks for dead nodes, revoked tokens and changed skills.
 const tick = time.Second
 
 // A node is one life of the server, which ends with its connection to PostgreSQL.
@@ -63,21 +62,24 @@ func (s *server) join() (n *node, err error) {
 		n.die()
 		return nil, err
 	}
-	n.work.Go(n.watch)
+	// Each by itself, so that one that is slow holds up no other.
+	for _, chore := range []func() error{n.relay.dropDead, n.Rescue, n.dropRevoked, s.skills.Sync} {
+		n.work.Go(func() { n.repeat(chore) })
+	}
 	s.node.Store(n)
 	slog.Info("joined", "node", n.ID)
 	return n, nil
 }
 
-func (n *node) watch() {
+func (n *node) repeat(chore func() error) {
 	for {
 		select {
 		case <-n.dead.Done():
 			return
 		case <-time.After(tick):
 		}
-		if err := errors.Join(n.relay.dropDead(), n.Rescue(), n.dropRevoked()); err != nil {
-			slog.Warn("cannot check on the other nodes", "error", err)
+		if err := chore(); err != nil {
+			slog.Warn("a periodic check failed", "error", err)
 		}
 	}
 }

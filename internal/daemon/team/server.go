@@ -40,6 +40,7 @@ type Options struct {
 type server struct {
 	Options
 	db      *store.Postgres
+	skills  daemon.Publisher
 	metrics metrics
 	node    atomic.Pointer[node] // nil while it cannot take clients
 }
@@ -65,6 +66,10 @@ func Serve(ctx context.Context, options Options) (err error) {
 	}
 	defer s.db.Close()
 	defer s.Close()
+	s.skills.Host, s.skills.DB = &s.Host, s.db
+	if err := s.skills.Sync(); err != nil {
+		return err
+	}
 	n, err := s.join()
 	if err != nil {
 		return err

@@ -26,6 +26,14 @@ CREATE TABLE tokens (
     FOREIGN KEY (account, member) REFERENCES users
 );
 
+CREATE TABLE public_skills (
+    source  TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    about   TEXT NOT NULL,
+    content TEXT NOT NULL,
+    PRIMARY KEY (source, name)
+);
+
 -- Any role may LISTEN and NOTIFY, so the names of the nodes' channels are secret.
 CREATE TABLE secret AS SELECT gen_random_uuid()::text AS value;
 
@@ -164,6 +172,22 @@ CREATE TABLE agents (
     PRIMARY KEY (account, id)
 );
 
+CREATE TABLE skills (
+    account TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    about   TEXT NOT NULL, -- what a listing shows, with the agent that it is private to, if any
+    content TEXT NOT NULL, -- its files
+    PRIMARY KEY (account, name)
+);
+
+CREATE TABLE agent_skills (
+    account TEXT NOT NULL,
+    agent   TEXT NOT NULL,
+    skill   TEXT NOT NULL,
+    bound   BOOLEAN NOT NULL,
+    PRIMARY KEY (account, agent, skill)
+);
+
 -- Budgets are checked before every request, so spending is added up as it
 -- happens: in several rows, or all of an account's runs would queue for one.
 CREATE TABLE months (
@@ -200,4 +224,4 @@ BEGIN
     END LOOP;
 END $$;
 -- +goose StatementEnd
-CALL isolate('sessions', 'entries', 'passages', 'spending', 'trust', 'memories', 'words', 'triggers', 'attachments', 'preferences', 'agents', 'months');
+CALL isolate('sessions', 'entries', 'passages', 'spending', 'trust', 'memories', 'words', 'triggers', 'attachments', 'preferences', 'agents', 'skills', 'agent_skills', 'months');
