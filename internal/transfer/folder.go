@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"suna/internal/i18n"
@@ -60,8 +59,7 @@ func (f Folder) Find(ctx context.Context, roots []string) ([]string, error) {
 			return nil, err
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
+	return names, nil
 }
 
 // Describe implements Side.

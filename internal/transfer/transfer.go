@@ -83,8 +83,9 @@ func (t Transfer) Run(ctx context.Context, roots []string) (Outcome, error) {
 	if err != nil {
 		return out, err
 	}
+	slices.Sort(found)
 	var names []string
-	for _, name := range found {
+	for _, name := range slices.Compact(slices.Clone(found)) {
 		if reason := t.objection(name, roots); reason != "" {
 			out.Failed = append(out.Failed, Failure{name, reason})
 		} else {
@@ -135,6 +136,7 @@ func (t Transfer) copyBatch(ctx context.Context, names []string, out *Outcome) e
 	}
 	var copying errgroup.Group
 	copying.SetLimit(parallel)
+	var links []int
 	copied, errs := make([]bool, len(names)), make([]error, len(names))
 	for i, name := range names {
 		file, old, common := files[i], olds[i], t.Common[name]
@@ -149,7 +151,9 @@ func (t Transfer) copyBatch(ctx context.Context, names []string, out *Outcome) e
 			t.Common[name] = version(file)
 			out.Unchanged++
 		case t.Force, version(old) == "", version(old) == common, version(old) == version(file):
-			if copied[i] = true; !t.DryRun {
+			if copied[i] = true; !t.DryRun && t.Untrusted && file.Link != "" {
+				links = append(links, i)
+			} else if !t.DryRun {
 				copying.Go(func() error { errs[i] = t.copy(ctx, name, file, old); return nil })
 			}
 		case version(file) == common:
@@ -159,6 +163,9 @@ func (t Transfer) copyBatch(ctx context.Context, names []string, out *Outcome) e
 		}
 	}
 	_ = copying.Wait() // each file has its own error
+	for _, i := range links {
+		errs[i] = t.link(ctx, names[i], files[i], olds[i])
+	}
 	for i, name := range names {
 		if errs[i] != nil {
 			out.Failed = append(out.Failed, Failure{name, errs[i].Error()})
@@ -167,6 +174,19 @@ func (t Transfer) copyBatch(ctx context.Context, names []string, out *Outcome) e
 		}
 	}
 	return ctx.Err()
+}
+
+// link makes a link after the files, and after a second look: a side that lists
+// both a link and something below it must not get that written through the link.
+func (t Transfer) link(ctx context.Context, name string, file, old protocol.FileState) error {
+	now, err := t.To.Describe(ctx, []string{name})
+	if err == nil && now[0] != old {
+		err = errors.New(cmp.Or(now[0].Obstacle, i18n.English("it changed while it was being copied")))
+	}
+	if err != nil {
+		return err
+	}
+	return t.copy(ctx, name, file, old)
 }
 
 func (t Transfer) copy(ctx context.Context, name string, file, old protocol.FileState) error {

@@ -48,7 +48,11 @@ func (m *machine) Dial(ctx context.Context, _, address string) (net.Conn, error)
 	case err = <-dialled:
 	case <-ctx.Done():
 		err = ctx.Err()
-		go func() { <-dialled; hangUp() }()
+		go func() {
+			if <-dialled == nil {
+				hangUp()
+			}
+		}()
 	}
 	if err != nil {
 		return nil, &net.OpError{Op: "dial " + address, Err: err}
