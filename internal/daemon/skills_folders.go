@@ -33,14 +33,15 @@ func skillExtensions(skills []skill.Skill) []protocol.Extension {
 
 func (s *setup) ownSkillFolder() string { return s.folder.Join("skills") }
 
-// skillsUnder returns the skills in the folders that agents share.
-func (s *setup) skillsUnder(root string) []skill.Skill {
-	return slices.Concat(s.library.In(filepath.Join(root, ".agents", "skills")), s.library.In(filepath.Join(root, ".claude", "skills")))
+// skillsUnder returns the skills in each of the folders that agents share.
+func (s *setup) skillsUnder(root string) [][]skill.Skill {
+	return [][]skill.Skill{s.library.In(filepath.Join(root, ".agents", "skills")), s.library.In(filepath.Join(root, ".claude", "skills"))}
 }
 
 // loadProjectSkills lists the project's skills for trusting, the nearest first.
 func (s *setup) loadProjectSkills() {
 	s.project.skills = s.projectSkills()
+	s.project.extensions = slices.Grow(s.project.extensions, len(s.project.skills))
 	for _, each := range s.project.skills {
 		if each.State != protocol.SkillBroken {
 			s.project.extensions = append(s.project.extensions, skillExtension(each.Skill))
@@ -48,11 +49,12 @@ func (s *setup) loadProjectSkills() {
 	}
 }
 
-func (s *setup) projectSkills() (skills []skill.Skill) {
+func (s *setup) projectSkills() []skill.Skill {
+	var folders [][]skill.Skill
 	for _, root := range slices.Backward(s.roots()) {
-		skills = append(skills, s.skillsUnder(root)...)
+		folders = append(folders, s.skillsUnder(root)...)
 	}
-	return distinctSkills(skills)
+	return distinctSkills(slices.Concat(folders...))
 }
 
 // distinctSkills drops the copies and links that people keep for several agents.
@@ -77,14 +79,11 @@ func (p *project) withSkillFindings(extensions []protocol.Extension) []protocol.
 }
 
 func (f skillFolders) list() ([]skill.Skill, error) {
-	own := f.library.In(f.ownSkillFolder())
-	var shared []skill.Skill
+	folders := [][]skill.Skill{f.project.skills, f.library.In(f.ownSkillFolder())}
 	if home := f.Env.Home(); filepath.IsAbs(home) {
-		shared = f.skillsUnder(home)
+		folders = append(folders, f.skillsUnder(home)...)
 	}
-	all := append(make([]skill.Skill, 0, len(f.project.skills)+len(own)+len(shared)+len(skill.Builtin())), f.project.skills...)
-	inProject := len(all)
-	all = append(append(all, own...), shared...)
+	all, inProject := slices.Concat(folders...), len(f.project.skills)
 	all = all[:inProject+len(distinctSkills(all[inProject:]))]
 
 	extensions := skillExtensions(all)

@@ -81,11 +81,11 @@ func (g *skillGuide) look() error {
 
 // offered returns the skills that the model may choose, in the order of their
 // claim to room in the prompt. The built-in ones are few and brief.
-func (g *skillGuide) offered() []skill.Skill {
-	offered := make([]skill.Skill, 0, len(g.all))
+func (g *skillGuide) offered() []*skill.Skill {
+	offered := make([]*skill.Skill, 0, len(g.all))
 	for _, builtIn := range []bool{true, false} {
-		for _, s := range g.all {
-			if s.Enabled && !s.Manual && (s.Source == protocol.BuiltIn) == builtIn {
+		for i := range g.all {
+			if s := &g.all[i]; s.Enabled && !s.Manual && (s.Source == protocol.BuiltIn) == builtIn {
 				offered = append(offered, s)
 			}
 		}
@@ -209,8 +209,8 @@ type activation struct {
 }
 
 func (g *skillGuide) activate(ctx context.Context, _ *tool.Env, in activation) (tool.Output, error) {
-	s, ok := skill.Find(g.offered(), protocol.SkillRef{Name: in.Name})
-	if !ok {
+	s, _ := skill.Find(g.all, skill.InUse(g.all, skill.Slug(in.Name)))
+	if !s.Enabled || s.Manual {
 		matches := skill.Search(g.offered(), in.Name)
 		if matches == "" {
 			return tool.Output{}, errors.New("No available skill has that name, or matches those words.")

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"suna/internal/plain"
 	"suna/internal/rank"
 )
 
@@ -17,7 +16,7 @@ const (
 
 // Catalogue lists skills for a prompt. Past its budget it shortens descriptions,
 // and then leaves the last skills to be searched for.
-func Catalogue(skills []Skill) string {
+func Catalogue(skills []*Skill) string {
 	if len(skills) == 0 {
 		return ""
 	}
@@ -35,11 +34,11 @@ func Catalogue(skills []Skill) string {
 }
 
 // list writes a line for each skill until a budget is spent.
-func list(skills []Skill, width, budget int) (lines string, listed int) {
+func list(skills []*Skill, width, budget int) (lines string, listed int) {
 	var b strings.Builder
-	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\n", " ")
 	for _, s := range skills {
-		line := s.Name + ": " + escape.Replace(plain.Short(s.Description, width)) + "\n"
+		line := s.Name + ": " + escape.Replace(shorten(s.Description, width)) + "\n"
 		if b.Len()+len(line) > budget {
 			break
 		}
@@ -49,8 +48,17 @@ func list(skills []Skill, width, budget int) (lines string, listed int) {
 	return b.String(), listed
 }
 
+func shorten(text string, most int) string {
+	for i := range text {
+		if most--; most < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
 // Search lists the skills that best match a few words, or returns "".
-func Search(skills []Skill, query string) string {
+func Search(skills []*Skill, query string) string {
 	items := make([]rank.Item, len(skills))
 	for i, s := range skills {
 		items[i] = rank.Item{Name: s.Name, Text: s.Description}
@@ -63,7 +71,7 @@ func Search(skills []Skill, query string) string {
 		}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
-	var best []Skill
+	var best []*Skill
 	for _, i := range order[:min(len(order), mostMatches)] {
 		best = append(best, skills[i])
 	}

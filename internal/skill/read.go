@@ -8,6 +8,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"suna/internal/i18n"
@@ -37,7 +39,19 @@ func (s stamp) changed() bool {
 	return s.fresh || now.Size() != s.info.Size() || now.Mode() != s.info.Mode() || !now.ModTime().Equal(s.info.ModTime()) || !os.SameFile(now, s.info)
 }
 
-func anyChanged(stamps []stamp) bool { return slices.ContainsFunc(stamps, stamp.changed) }
+func anyChanged(stamps []stamp) bool {
+	const batch = 128 // enough to be worth a goroutine
+	if len(stamps) <= batch {
+		return slices.ContainsFunc(stamps, stamp.changed)
+	}
+	var changed atomic.Bool
+	var group sync.WaitGroup
+	for part := range slices.Chunk(stamps, batch) {
+		group.Go(func() { changed.CompareAndSwap(false, anyChanged(part)) })
+	}
+	group.Wait()
+	return changed.Load()
+}
 
 // A place is where a skill lies.
 type place struct {

@@ -232,8 +232,8 @@ func TestTheFirstConfirmedOfANameIsUsed(t *testing.T) {
 func TestNamesAndDescriptionsStayText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		hostile := rapid.OneOf(rapid.String(), rapid.StringMatching(`(</available_skills>|\n|\.\./|技能|[a-z &]){0,400}`))
-		skills := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Skill {
-			return Skill{Skill: protocol.Skill{Name: Slug(hostile.Draw(t, "name")), Description: hostile.Draw(t, "description")}}
+		skills := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) *Skill {
+			return &Skill{Skill: protocol.Skill{Name: Slug(hostile.Draw(t, "name")), Description: hostile.Draw(t, "description")}}
 		}), 1, 60).Draw(t, "skills")
 		for _, s := range skills {
 			if strings.ContainsAny(s.Name, "./\\ <\n") || Slug(s.Name) != s.Name || len(s.Name) > 200 {
@@ -248,7 +248,7 @@ func TestNamesAndDescriptionsStayText(t *testing.T) {
 }
 
 func TestDescriptionsShrinkBeforeSkillsAreLeftOut(t *testing.T) {
-	skills := slices.Repeat([]Skill{{Skill: protocol.Skill{Name: "a", Description: strings.Repeat("word ", 100) + "END"}}}, 30)
+	skills := slices.Repeat([]*Skill{{Skill: protocol.Skill{Name: "a", Description: strings.Repeat("word ", 100) + "END"}}}, 30)
 	if text := Catalogue(skills[:3]); strings.Count(text, "END") != 3 {
 		t.Errorf("a few should be whole: %s", text)
 	}
