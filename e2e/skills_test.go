@@ -300,3 +300,36 @@ func TestSkillsInTheTUI(t *testing.T) {
 	lacks(t, w.lastRequest().Last().Text, "alpha is no longer")
 	w.checkPrefixes()
 }
+
+func TestAddingReplacesOnlyASkillOfTheSameName(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.ownSkill("pdf/forms", "In a category folder", "KEEP")
+	w.skillIn("new", "pdf", "First", "ONE")
+	lacks(t, w.exits(0, "skills", "add", "new", "--yes").stderr, "replaces")
+	w.suna("skills", "disable", "pdf")
+	w.skillIn("new", "pdf", "Second", "TWO")
+	contains(t, w.exits(0, "skills", "add", "new", "--yes").stderr, "replaces your skill")
+	w.skillIs("pdf", protocol.SkillOn)
+	contains(t, w.read(w.data.Join("skills", "pdf-2", "SKILL.md")), "TWO")
+
+	other := w.skillIn(filepath.Join(w.home, ".agents", "skills"), "pdf", "Another", "THREE")
+	if _, err := protocol.RemoveSkill.Call(t.Context(), w.connect(), protocol.SkillRef{Name: "pdf", Path: other}); err == nil {
+		t.Error("removing another agent's skill should fail")
+	}
+	w.skillIs("pdf", protocol.SkillOn, protocol.SkillShadowed)
+	w.suna("skills", "remove", "pdf")
+	w.skillIs("pdf", protocol.SkillUnconfirmed)
+	contains(t, w.read(w.data.Join("skills", "pdf", "forms", "SKILL.md")), "KEEP")
+}
+
+func TestASkillIsDeliveredToARemoteSandboxWhenActivated(t *testing.T) {
+	t.Parallel()
+	w := newFarWorld(t)
+	w.says(text("Hello."))
+	w.suna("run", "hi")
+	if _, err := os.Stat(w.far(".skills")); err == nil {
+		t.Error("the sandbox should start with no skills")
+	}
+	contains(t, w.usesSkill("profile-data", "test -x FOLDER/scripts/profile_data.py && echo in FOLDER"), "in "+w.far(".skills/profile-data"))
+}

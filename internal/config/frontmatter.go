@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -10,6 +9,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v4"
+
+	"suna/internal/i18n"
 )
 
 // ReadText returns the Text of a regular file of at most MaxFileSize, or "" if
@@ -34,13 +35,13 @@ var (
 func FrontMatter(text string, fields any) (body string, err error) {
 	match := frontMatter().FindStringSubmatch(text)
 	if match == nil {
-		return "", errors.New("it does not start with front matter between two --- lines")
+		return "", errors.New(i18n.English("it does not start with front matter between two --- lines"))
 	}
 	// The newline stands for the opening line, so that errors count lines as the file does.
 	head := "\n" + match[1]
 	if err = yaml.Unmarshal([]byte(head), fields); err != nil {
 		if yaml.Unmarshal([]byte(repair(head)), fields) != nil {
-			return "", fmt.Errorf("its front matter is not valid: %w", err)
+			return "", errors.New(i18n.English("its front matter is not valid: %s", err))
 		}
 	}
 	return strings.TrimSpace(text[len(match[0]):]), nil

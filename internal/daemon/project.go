@@ -92,7 +92,12 @@ func (s *setup) trusts(e protocol.Extension) bool {
 // askTrust comes first in a run, and asks about whatever is new or has changed.
 // A session is asked about the same things only once.
 func (s *setup) askTrust(ctx context.Context, r *session.Run) (none session.Feature, err error) {
-	untrusted := slices.DeleteFunc(slices.Clone(s.project.extensions), func(e protocol.Extension) bool { return e.Trusted })
+	var untrusted []protocol.Extension
+	for _, e := range s.project.extensions {
+		if !e.Trusted {
+			untrusted = append(untrusted, e)
+		}
+	}
 	if len(untrusted) == 0 || r.Parent != nil {
 		return none, nil
 	}

@@ -184,5 +184,9 @@ func (c *caller) removeSkill(_ context.Context, ref protocol.SkillRef) (protocol
 	if err != nil {
 		return protocol.None{}, err
 	}
-	return protocol.None{}, s.skillShelf().remove(skill.Slug(ref.Name))
+	ref.Name = skill.Slug(ref.Name)
+	if folders, ok := s.skillShelf().(skillFolders); ok && ref.Path != "" {
+		return protocol.None{}, folders.removeAt(ref.Name, ref.Path)
+	}
+	return protocol.None{}, s.skillShelf().remove(ref.Name)
 }

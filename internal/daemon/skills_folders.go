@@ -129,20 +129,12 @@ func (f skillFolders) enable(skills []skill.Skill, on bool) (err error) {
 }
 
 func (f skillFolders) replaced(name string) (skill.Skill, bool) {
-	root := f.ownSkillFolder()
-	// A folder that failed to load, or lies deeper, may hold more than its name says.
-	for _, s := range f.library.In(root) {
-		if s.Name == name && s.State != protocol.SkillBroken && filepath.Dir(s.Path) == root {
-			return s, true
-		}
-	}
-	return skill.Skill{}, false
+	return f.library.Named(f.ownSkillFolder(), name)
 }
 
 func (f skillFolders) add(bundle *skill.Bundle) (_ protocol.Skill, err error) {
 	f.installing.Lock()
 	defer f.installing.Unlock()
-	f.library.Recheck()
 	added, _ := f.replaced(bundle.About.Name)
 	if added.Hash != bundle.About.Hash {
 		if added, err = bundle.Install(f.ownSkillFolder(), added.Path); err != nil {
@@ -154,12 +146,16 @@ func (f skillFolders) add(bundle *skill.Bundle) (_ protocol.Skill, err error) {
 	return added.Skill, f.enable([]skill.Skill{added}, true)
 }
 
-// remove deletes only what lies in the data folder: of a link, the link.
-func (f skillFolders) remove(name string) error {
+func (f skillFolders) remove(name string) error { return f.removeAt(name, "") }
+
+// removeAt deletes only what lies in the data folder: of a link, the link.
+func (f skillFolders) removeAt(name, path string) error {
 	root, _ := filepath.EvalSymlinks(f.ownSkillFolder())
 	for _, s := range f.library.In(f.ownSkillFolder()) {
-		parent, _ := filepath.EvalSymlinks(filepath.Dir(s.Path))
-		if s.Name == name && sandbox.Within(root, parent) {
+		if s.Name != name || path != "" && s.Path != path {
+			continue
+		}
+		if parent, _ := filepath.EvalSymlinks(filepath.Dir(s.Path)); sandbox.Within(root, parent) {
 			if err := os.RemoveAll(s.Path); err != nil {
 				return err
 			}

@@ -184,8 +184,7 @@ func (g *skillGuide) open(ctx context.Context, s skill.Skill) (*skill.Bundle, er
 		g.library.Recheck()
 		err := g.look()
 		if err == nil {
-			there := slices.DeleteFunc(slices.Clone(g.all), func(other skill.Skill) bool { return other.Path != s.Path })
-			s, err = usableSkill(there, protocol.SkillRef{Name: s.Name})
+			s, err = usableSkill(g.all, protocol.SkillRef{Name: s.Name, Path: s.Path})
 		}
 		if err != nil {
 			return nil, err
@@ -225,7 +224,7 @@ func (g *skillGuide) activate(ctx context.Context, _ *tool.Env, in activation) (
 	if slices.ContainsFunc(g.run.Kept(), func(k agent.Kept) bool { return k.InPlace && strings.HasSuffix(k.Text, text) }) {
 		return tool.Output{Text: "This skill is active already: follow its instructions above."}, nil
 	}
-	return tool.Output{Text: text, Keep: skillKey + s.Name, Summary: s.Version}, nil
+	return tool.Output{Text: text, Keep: skillKey + s.Name}, nil
 }
 
 // beforeMessage gives the model the skills that the user names or has pinned,

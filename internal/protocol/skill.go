@@ -77,12 +77,14 @@ func (s Skill) Has(level SkillLevel) bool {
 }
 
 // Ref names the skill as it is now.
-func (s Skill) Ref() SkillRef { return SkillRef{s.Name, s.Hash} }
+func (s Skill) Ref() SkillRef { return SkillRef{s.Name, s.Hash, s.Path} }
 
-// A SkillRef names a skill, and with a Hash one content of it.
+// A SkillRef names a skill, and with a Hash one content of it. The Path
+// tells apart skills of one name.
 type SkillRef struct {
 	Name string `json:"name"`
 	Hash string `json:"hash,omitempty"`
+	Path string `json:"path,omitempty"`
 }
 
 // A SkillBundle is the whole content of a skill.

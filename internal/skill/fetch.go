@@ -152,12 +152,16 @@ func parseRepository(source string) (r repository) {
 // that the limits of an archive hold.
 func (f fetcher) clone(ctx context.Context, r repository) (string, error) {
 	bare, dir := filepath.Join(f.scratch, ".git"), f.folderFor(path.Base(r.url))
-	args := []string{"clone", "--quiet", "--bare", "--depth=1"}
+	args := []string{"clone", "--quiet", "--bare", "--depth=1", "--template="}
 	if r.ref != "" {
 		args = append(args, "--branch="+r.ref)
 	}
 	if output, err := f.git(ctx, append(args, "--", r.url, bare)...).CombinedOutput(); err != nil {
 		return "", errors.New(i18n.English("git could not fetch it: %s", cmp.Or(plain.Short(string(output), 300), err.Error())))
+	}
+	// Repositories often keep their skills out of release archives.
+	if err := writeNew(filepath.Join(bare, "info", "attributes"), []byte("* -export-ignore -export-subst\n"), 0o600); err != nil {
+		return "", err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -143,7 +143,7 @@ func TestFetchesFromGit(t *testing.T) {
 	testenv.Need(t, "git")
 	dir := t.TempDir()
 	write(t, dir, "repo/one/a/SKILL.md", manifest("a"), "repo/one/a/run.sh", "", "repo/two/b/SKILL.md", manifest("b"), "repo/out", "-> "+dir+"/own",
-		"own/SKILL.md", manifest("own"))
+		"own/SKILL.md", manifest("own"), "repo/.gitattributes", "two export-ignore")
 	git := exec.Command("sh", "-c", "chmod +x one/a/run.sh && git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm skills")
 	git.Dir, git.Env = filepath.Join(dir, "repo"), []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")}
 	must(t, git.Run())

@@ -31,7 +31,7 @@ func (b *Bundle) Install(root, replaces string) (Skill, error) {
 	}
 	dir := replaces
 	if dir == "" {
-		dir = freeName(filepath.Join(root, b.About.Name))
+		_, dir = numbered(filepath.Join(root, b.About.Name))
 	} else if err := os.Rename(dir, old); err != nil {
 		return Skill{}, err
 	}
@@ -39,8 +39,7 @@ func (b *Bundle) Install(root, replaces string) (Skill, error) {
 		_ = os.Rename(old, dir) // if there was one
 		return Skill{}, err
 	}
-	real, err := filepath.EvalSymlinks(dir)
-	return readAt(place{dir, filepath.Join(real, Manifest)}).skill, err
+	return skillAt(dir), nil
 }
 
 // writeNew fails rather than write over a file whose name differs only in case.
@@ -56,10 +55,12 @@ func writeNew(path string, data []byte, mode fs.FileMode) error {
 	return errors.Join(err, file.Close())
 }
 
-func freeName(path string) string {
-	for n, name := 2, path; ; n, name = n+1, fmt.Sprint(path, "-", n) {
-		if _, err := os.Lstat(name); err != nil {
-			return name
+// numbered goes through a path, then path-2 and so on, until one is free.
+func numbered(path string) (taken []string, free string) {
+	for free = path; ; free = fmt.Sprint(path, "-", len(taken)+1) {
+		if _, err := os.Lstat(free); err != nil {
+			return taken, free
 		}
+		taken = append(taken, free)
 	}
 }

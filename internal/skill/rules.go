@@ -64,7 +64,7 @@ var rules = sync.OnceValue(func() []rule {
 		level: protocol.SkillCaution, scriptsOnly: true,
 		find: starting("curl wget invoke- requests. httpx urllib aiohttp http.client socket. fetch( axios net/http /dev/tcp pip npm npx git",
 			`(?:curl|wget|invoke-webrequest|invoke-restmethod)\s|requests\.(?:get|post|put|patch|delete|request|session)|httpx|urllib\.request|aiohttp|http\.client`+
-				`|socket\.(?:socket|create_conn)|fetch\(|axios|net/http|/dev/tcp|(?:pip3?|npm)["']? install|npx\s|git (?:clone|push)`),
+				`|socket\.(?:socket|create_conn)|fetch\(|axios|net/http|/dev/tcp|(?:pip3?|npm)["']? install\b|npx\s|git (?:clone|push)`),
 		say: func(quote string) string { return i18n.English("uses the network: %s", quote) },
 	}, {
 		level: protocol.SkillNote,

@@ -68,6 +68,33 @@ func (l *Library) In(root string) []Skill {
 	return l.scans[root].skills
 }
 
+// Named returns the skill of a name that lies directly in a folder and loads. It
+// does not scan the folder again, which would make adding many skills quadratic.
+func (l *Library) Named(root, name string) (Skill, bool) {
+	l.mu.Lock()
+	last := l.scans[root]
+	l.mu.Unlock()
+	var known []Skill
+	if last != nil {
+		known = last.skills
+	} else {
+		known = l.In(root)
+	}
+	var dirs []string
+	for _, s := range known {
+		if s.Name == name && filepath.Dir(s.Path) == root {
+			dirs = append(dirs, s.Path)
+		}
+	}
+	taken, _ := numbered(filepath.Join(root, name))
+	for _, dir := range append(dirs, taken...) {
+		if s := skillAt(dir); s.State != protocol.SkillBroken && s.Name == name {
+			return s, true
+		}
+	}
+	return Skill{}, false
+}
+
 // Recheck has the next look at each folder check every file in it.
 func (l *Library) Recheck() {
 	l.mu.Lock()
@@ -106,6 +133,14 @@ func rescan(root, boundary string, last *scan) *scan {
 	}
 	next.skills = append(next.skills, search.broken...)
 	return next
+}
+
+func skillAt(dir string) Skill {
+	manifest, err := filepath.EvalSymlinks(filepath.Join(dir, Manifest))
+	if err != nil {
+		return broken(dir, err)
+	}
+	return readAt(place{dir, manifest}).skill
 }
 
 func readAt(p place) *reading {

@@ -3,6 +3,7 @@
 package skill
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -88,7 +89,7 @@ func Settle(skills []Skill, off func(name string) bool) {
 func Find(skills []Skill, ref protocol.SkillRef) (found Skill, ok bool) {
 	name := Slug(ref.Name)
 	for _, s := range skills {
-		if s.Name == name && (ref.Hash == "" || s.Hash == ref.Hash) {
+		if s.Name == name && cmp.Or(ref.Hash, s.Hash) == s.Hash && cmp.Or(ref.Path, s.Path) == s.Path {
 			if found, ok = s, true; s.State != protocol.SkillBroken {
 				break
 			}

@@ -13,7 +13,13 @@ type trustCache struct {
 	hashes map[Owner]map[string]string // by subject
 }
 
-func trustSubject(e protocol.Extension) string { return e.Kind + "\n" + e.Path + "\n" + e.Name }
+func trustSubject(e protocol.Extension) string { return string(appendSubject(nil, e)) }
+
+func appendSubject(b []byte, e protocol.Extension) []byte {
+	b = append(append(b, e.Kind...), '\n')
+	b = append(append(b, e.Path...), '\n')
+	return append(b, e.Name...)
+}
 
 // MarkTrusted sets Trusted on each extension that a person has trusted as it now is.
 func (s *Store) MarkTrusted(extensions []protocol.Extension) error {
@@ -36,8 +42,10 @@ func (s *Store) MarkTrusted(extensions []protocol.Extension) error {
 		}
 		cache.hashes = map[Owner]map[string]string{s.Owner: hashes}
 	}
+	var subject []byte
 	for i, e := range extensions {
-		hash, ok := hashes[trustSubject(e)]
+		subject = appendSubject(subject[:0], e)
+		hash, ok := hashes[string(subject)]
 		extensions[i].Trusted = ok && hash == e.Hash
 	}
 	return nil

@@ -146,6 +146,7 @@ func skillNote(l look.Look, s protocol.Skill) string {
 		protocol.SkillShadowed: l.T("shadowed"), protocol.SkillBroken: l.T("broken"),
 	}[s.State]
 	switch {
+	case s.Source == protocol.BuiltIn:
 	case s.Has(protocol.SkillDanger):
 		return l.T("DANGER") + " · " + state
 	case s.Has(protocol.SkillCaution):
