@@ -58,6 +58,15 @@ func (d *Draft) Announce(c *DraftCall) {
 
 func (d *Draft) begun() bool { return d.Text.Len()+d.Reasoning.Len()+len(d.Calls) > 0 }
 
+func (d *Draft) size() int {
+	const eachCall = 1 << 10 // so that empty ones count too
+	size := d.Text.Len() + d.Reasoning.Len()
+	for _, c := range d.Calls {
+		size += eachCall + c.Arguments.Len()
+	}
+	return size
+}
+
 func (d *Draft) reply(origin Origin) Reply {
 	m := Message{Role: Assistant, Origin: origin, Text: d.Text.String(), Reasoning: d.Reasoning.String(), Replay: d.Replay}
 	for _, c := range d.Calls {

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -32,6 +33,7 @@ const (
 	localStartTimeout = 30 * time.Minute
 
 	maxEvent     = 64 << 20
+	maxReply     = 16 << 20 // bytes of content, which is millions of tokens
 	maxErrorBody = 64 << 10
 )
 
@@ -81,7 +83,7 @@ func (s *server) stream(caller context.Context, post Post, body [][]byte, draft 
 	} else {
 		defer release(response.Body, cancel)
 		s.answered, watch.body = true, &gatherer{body: response.Body}
-		failure = read(response, bufio.NewReader(watch), decoder)
+		failure = read(response, bufio.NewReader(watch), draft, decoder)
 	}
 	switch {
 	case failure == nil:
@@ -175,12 +177,26 @@ func (w *stallWatch) Read(p []byte) (int, error) {
 	return w.body.Read(p)
 }
 
-func read(response *http.Response, body *bufio.Reader, decoder Decoder) *Error {
+// wholeLines reads on until it has the end of a line or a full buffer. The parser
+// starts an unfinished event again after each read, which for a long one that
+// came in pieces would take quadratic time.
+type wholeLines struct{ body io.Reader }
+
+func (w wholeLines) Read(p []byte) (n int, err error) {
+	for ended := false; !ended && n < len(p) && err == nil; {
+		var more int
+		more, err = w.body.Read(p[n:])
+		ended, n = bytes.ContainsAny(p[n:n+more], "\r\n"), n+more
+	}
+	return n, err
+}
+
+func read(response *http.Response, body *bufio.Reader, draft *Draft, decoder Decoder) *Error {
 	if failure := refusal(response, body); failure != nil {
 		return failure
 	}
 	// The blank line ends a last event that the server left open.
-	events := sse.Read(io.MultiReader(body, strings.NewReader("\n\n")), &sse.ReadConfig{MaxEventSize: maxEvent})
+	events := sse.Read(io.MultiReader(wholeLines{body}, strings.NewReader("\n\n")), &sse.ReadConfig{MaxEventSize: maxEvent})
 	for event, err := range events {
 		last := false
 		if err == nil && !isBlank(event.Data) {
@@ -188,6 +204,9 @@ func read(response *http.Response, body *bufio.Reader, decoder Decoder) *Error {
 		}
 		if err != nil {
 			return broken(err)
+		}
+		if draft.size() > maxReply {
+			return &Error{Kind: Broken, Message: fmt.Sprintf("it is larger than %d MiB", maxReply>>20), Attempts: once}
 		}
 		if last {
 			break
