@@ -244,3 +244,16 @@ func TestAnIdleDaemonKeepsNoGoroutineDescriptorOrChild(t *testing.T) {
 		}
 	}
 }
+
+func TestCtrlCLeavesARunWhoseDaemonHangs(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	daemon := w.connect().Daemon.PID
+	check(t, syscall.Kill(daemon, syscall.SIGSTOP))
+	defer syscall.Kill(daemon, syscall.SIGCONT) //nolint:errcheck // the world's end reports a daemon that stays stopped
+	cmd, wait := w.start("run", "go")
+	defer wait()
+	client := process(cmd.Process.Pid)
+	w.await("its connection", func() bool { return strings.Contains(fmt.Sprint(client.descriptors()), "socket:") })
+	w.await("it to leave", func() bool { return cmd.Process.Signal(os.Interrupt) != nil || !client.alive() })
+}

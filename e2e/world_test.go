@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -34,6 +35,7 @@ type world struct {
 	data   config.Folder
 	dir    string // the project
 	env    config.Env
+	prefix []string // a command that starts suna
 	model  *llmtest.Server
 	url    string
 	script atomic.Value
@@ -148,7 +150,8 @@ func (w *world) read(name string) string {
 func (w *world) command(args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	w.t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, binary, args...)
+	line := slices.Concat(w.prefix, []string{binary}, args)
+	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
 	cmd.Dir, cmd.Env = w.dir, w.env
 	return cmd
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 	"suna/internal/plain"
 	"suna/internal/protocol"
 	"suna/internal/sandbox"
@@ -77,7 +78,11 @@ func InstructionsIn(folder string, open func(path string) (fs.File, error)) prot
 		path := filepath.Join(folder, name)
 		if text := read(open, path, MaxInstructions+1); strings.TrimSpace(text) != "" {
 			if len(text) > MaxInstructions {
+				note.Warning = i18n.English("The model gets only the first %d KB of %s.", MaxInstructions>>10, path)
 				text = strings.ToValidUTF8(text[:MaxInstructions], "") + "\n[The file goes on; read it for the rest.]"
+			}
+			if strings.ContainsAny(text, "\x00\uFFFD") {
+				note.Warning = i18n.English("Parts of %s cannot be read; save the file as UTF-8.", path)
 			}
 			note.Text = Tag("instructions", path, text)
 			break

@@ -130,7 +130,7 @@ func (s *source) syntaxError(err error) error {
 	lines := strings.Split(s.text, "\n")
 	line := lines[min(located.Line, len(lines))-1]
 	if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-		located.Err = errors.New(i18n.English("this is not UTF-8 text; save the file as UTF-8"))
+		located.Err = errNotText()
 		return located
 	}
 	// Web pages and Chinese keyboards supply lookalikes of spaces and punctuation.

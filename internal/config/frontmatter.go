@@ -13,14 +13,18 @@ import (
 	"suna/internal/i18n"
 )
 
-// ReadText returns the Text of a regular file of at most MaxFileSize, or "" if
+// ReadText returns the StrictText of a regular file of at most MaxFileSize, or "" if
 // there is no such file.
 func ReadText(path string) (string, error) {
 	data, err := readFile(path)
 	if err != nil {
 		return "", &Error{File: path, Err: err}
 	}
-	return Text(data), nil
+	text, err := StrictText(data)
+	if err != nil {
+		return "", &Error{File: path, Err: err}
+	}
+	return text, nil
 }
 
 var (

@@ -21,8 +21,8 @@ type projectServer struct {
 	problem error
 }
 
-func (p *project) loadServers(root string) {
-	path := filepath.Join(root, mcp.ProjectFile)
+func (s *setup) loadServers(root string) {
+	p, path := s.project, filepath.Join(root, mcp.ProjectFile)
 	text, err := config.ReadText(path)
 	var found []mcp.Definition
 	if err == nil {
@@ -30,6 +30,7 @@ func (p *project) loadServers(root string) {
 	}
 	if err != nil {
 		p.servers = append(p.servers, projectServer{mcp.Definition{Name: mcp.ProjectFile, Source: path}, err})
+		s.warnings = append(s.warnings, err.Error())
 	}
 	for _, d := range found {
 		p.servers, p.extensions = append(p.servers, projectServer{Definition: d}), append(p.extensions, d.Extension())

@@ -38,7 +38,7 @@ func (s *setup) loadProject() error {
 	s.project = &project{}
 	for _, root := range s.roots() {
 		s.project.loadRoles(root)
-		s.project.loadServers(root)
+		s.loadServers(root)
 		s.loadProjectHooks(root)
 	}
 	if s.Trust && !s.conn.trustSpent.Load() {

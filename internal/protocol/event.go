@@ -134,6 +134,8 @@ type Note struct {
 	Key  string `json:"key"`
 	Text string `json:"text"`
 	Keep bool   `json:"keep,omitempty"` // carried through compaction word for word
+	// Warning is for the user, whenever Text is news to the model.
+	Warning string `json:"-"`
 }
 
 // A Reply is a reply of the session's model.

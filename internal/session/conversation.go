@@ -212,6 +212,11 @@ func (c *conversation) brief(ctx context.Context) ([]protocol.Note, error) {
 		needed = slices.Concat(needed, f.Tools)
 	}
 	facts = append(facts, agent.Instructions(m, settings.Dir, func(path string) bool { return g.Secret(m, path) })...)
+	for _, news := range recall(c.Session, func(h *history) []protocol.Note { return h.News(facts) }) {
+		if news.Warning != "" && c.Parent == nil {
+			_ = c.Notify(news.Warning) // the next entry fails too
+		}
+	}
 
 	prefix := recall(c.Session, (*history).Prefix)
 	if prefix != nil && !slices.ContainsFunc(needed, func(t tool.Tool) bool { return c.mayUse(t) && !offers(prefix.Tools, t.Spec().Name) }) {

@@ -89,8 +89,11 @@ func Parse(content protocol.SkillBundle) (*Bundle, error) {
 		return nil, errors.New(i18n.English("its SKILL.md is larger than 1 MB"))
 	}
 	var written header
-	var err error
-	if b.Body, err = config.FrontMatter(config.Text(manifest.Data), &written); err != nil {
+	text, err := config.StrictText(manifest.Data)
+	if err == nil {
+		b.Body, err = config.FrontMatter(text, &written)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", Manifest, err)
 	}
 	for _, field := range slices.Sorted(maps.Keys(written)) {

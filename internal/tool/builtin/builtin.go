@@ -1,5 +1,5 @@
 // Package builtin has the tools that every session offers, one to a file.
-// docs/tools.md describes them and their limits.
+// docs/tools.md describes them, and docs/limits.md has their limits.
 //
 // A tool's descriptions are paid for on every request, so they say only what a
 // model would not guess. The rest is said in results, when it matters.
