@@ -4,14 +4,18 @@ package e2e
 
 import (
 	"context"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -153,6 +157,24 @@ func TestServerRefusesToStartUnsafely(t *testing.T) {
 	contains(t, c.exits(2, "sessions", "--server", "http://127.0.0.1:1").stderr, "set SUNA_TOKEN")
 	_, err := client.Server{URL: "http://suna.invalid", Token: "t", Env: config.Env{"HTTP_PROXY=" + c.url}}.Dial(context.Background())
 	contains(t, fmt.Sprint(err), "unencrypted")
+}
+
+func TestServerSpeaksTLSToClientsThatTrustIt(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux takes its trusted certificates from SSL_CERT_FILE")
+	}
+	c := newCluster(t)
+	donor := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1
+	donor.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
+	check(t, err)
+	c.write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})))
+	c.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+	n := c.node("--tls-cert", "cert.pem", "--tls-key", "key.pem")
+	ann := c.member("acme", "ann", n)
+	contains(t, ann.exits(1, "status", "--server", "https://"+n.address).stderr, "certificate")
+	ann.setenv("SSL_CERT_FILE=" + c.path("cert.pem"))
+	contains(t, ann.suna("status", "--server", "https://"+n.address+"/"), "as ann of acme")
 }
 
 func TestAdminManagesAccountsUsersAndTokens(t *testing.T) {
@@ -334,10 +356,14 @@ func TestMembersReachOnlyTheMCPServersThatAreAllowed(t *testing.T) {
 
 func TestTheTUIWorksOnAServer(t *testing.T) {
 	c := newCluster(t)
-	ann := c.member("acme", "ann", c.node())
+	n := c.node()
+	ann := c.member("acme", "ann", n)
 	ann.write("notes.txt", "x")
-	c.says(shell("touch made"), text("all done"))
-	tui := ann.tui().sees("test/scripted").send("work").sees("touch made").answer("1").sees("all done").idle()
+	c.says(shell("touch made"), llmtest.Step{Text: "half a rep", Hang: true}, text("all done"))
+	tui := ann.tui().sees("test/scripted").send("work").sees("touch made").answer("1").sees("half a rep")
+	n.kill()
+	c.node("--listen", n.address)
+	tui.sees("taken over", "all done").loses("half a rep").idle().send("/status").sees("as ann of acme").press(esc).loses("as ann")
 	tui.send("/guard auto").send("/config").sees("Theme").press(down, enter).sees("light background").press("light", enter).sees("light ·")
 	tui.press(esc).loses("Theme").press("@not").sees("notes.txt")
 	ann.await("the theme to be saved here", func() bool { return strings.Contains(ann.read(ann.data.Config()), "light") })

@@ -35,12 +35,16 @@ func (s Server) Dial(ctx context.Context) (*Client, error) {
 	if err != nil {
 		return nil, protocol.Usage(err)
 	}
+	transport := &http.Transport{DisableKeepAlives: true}
+	if !socket.Loopback(address.Hostname()) { // which may be unencrypted
+		transport.Proxy = s.Env.Proxy
+	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	conn, response, err := websocket.Dial(ctx, address.String(), &websocket.DialOptions{ //nolint:bodyclose // Dial does
 		HTTPHeader: http.Header{"Authorization": {"Bearer " + strings.TrimSpace(s.Token)}},
 		HTTPClient: &http.Client{
-			Transport:     &http.Transport{Proxy: s.Env.Proxy, DisableKeepAlives: true},
+			Transport:     transport,
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // the token goes nowhere else
 		},
 	})

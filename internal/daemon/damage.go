@@ -21,6 +21,9 @@ func (d *Daemon) watchForDamage(db *store.DB) {
 // damageWarnings are repeated for as long as a damaged file is kept, since
 // whoever met the damage may have been a script.
 func (d *Daemon) damageWarnings() (warnings []string) {
+	if d.tenant != nil {
+		return nil // the folder is the operator's
+	}
 	for _, path := range dbfile.Kept(string(d.folder)) {
 		warnings = append(warnings, damageReport(path))
 	}

@@ -198,9 +198,14 @@ func (a *app) showStatus(string) tea.Cmd {
 					look.Fact{Label: l.T("cost"), Value: cmp.Or(look.Money(state.Cost), l.T("unknown"))})
 			}
 			facts = append(facts,
-				look.Fact{Label: l.T("sandbox"), Value: a.settings().Sandbox + " · " + l.Translate(overview.Confinement)},
-				look.Fact{Label: l.T("daemon"), Value: l.T("%s · process %d · runs: %d · clients: %d", daemon.Version, daemon.PID, daemon.Runs, daemon.Clients)},
-				look.Fact{Label: l.T("data"), Value: look.Tilde(string(a.options.Folder), a.options.Caller.Env.Home())})
+				look.Fact{Label: l.T("sandbox"), Value: a.settings().Sandbox + " · " + l.Translate(overview.Confinement)})
+			if daemon.Account != "" {
+				facts = append(facts, look.Fact{Label: l.T("server"), Value: l.T("%s · as %s of %s · runs: %d", daemon.Version, daemon.User, daemon.Account, daemon.Runs)})
+			} else {
+				facts = append(facts,
+					look.Fact{Label: l.T("daemon"), Value: l.T("%s · process %d · runs: %d · clients: %d", daemon.Version, daemon.PID, daemon.Runs, daemon.Clients)},
+					look.Fact{Label: l.T("data"), Value: look.Tilde(string(a.options.Folder), a.options.Caller.Env.Home())})
+			}
 			return a.dialogs.Open(&dialog.Pager{Title: l.T("Status"), Content: dialog.Facts(facts...)})
 		})
 	}, link.Fail)
