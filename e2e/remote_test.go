@@ -84,7 +84,7 @@ func TestEveryToolWorksInTheRemoteWorkspace(t *testing.T) {
 		t.Errorf("two runs took %d connections", w.Connections())
 	}
 	contains(t, w.exits(1, "undo").stderr, "undo does not reach")
-	contains(t, w.suna("doctor"), "ssh "+w.Settings.Host)
+	contains(t, w.suna("doctor"), w.Settings.Host)
 }
 
 func TestGuardJudgesRemotePaths(t *testing.T) {
@@ -168,6 +168,7 @@ func TestUnreachableSandboxStopsTheRun(t *testing.T) {
 	contains(t, w.exits(2, "run", "go").stderr, "sandbox.ssh.host")
 	w.write(w.data.Config(), sshtest.Start(t, "DenyUsers remote").Table())
 	contains(t, w.exits(1, "run", "--sandbox", "ssh", "--guard", "auto", "go").stderr, "Permission denied")
+	contains(t, w.exits(1, "doctor", "--sandbox", "ssh").stdout, "Permission denied")
 	if len(w.model.Requests()) > 0 || w.read("ran") != "" {
 		t.Fatal("the run went on")
 	}
@@ -179,9 +180,15 @@ func TestModelIsToldOfAnotherWorkspace(t *testing.T) {
 	w.write(w.far("theirs"), "")
 	check(t, os.Chmod(w.Settings.Dir, 0o555))
 	w.says(shell("pwd"), text("done"))
-	contains(t, w.exits(0, "run", "go").stderr, "the remote workspace is "+w.Home+"/workspace")
+	contains(t, w.exits(0, "run", "go").stderr, "the remote workspace is "+w.Home+"/workspace", "is empty")
 	contains(t, w.lastRequest().System, w.Settings.Dir+" is not writable", "Directory: "+w.Home+"/workspace")
 	contains(t, w.toolResults()[0], w.Home+"/workspace")
+}
+
+func TestTUISaysThatItWorksRemotely(t *testing.T) {
+	t.Parallel()
+	w := newFarWorld(t)
+	w.tui().sees("the ssh sandbox of").send("!pwd").sees(w.Settings.Dir).idle().send("/undo").sees("undo does not reach")
 }
 
 func TestDaytonaWithASavedKey(t *testing.T) {

@@ -21,7 +21,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		ValidArgs: []string{"probe-provider"},
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			params := protocol.DoctorParams{ProbeProvider: len(args) > 0}
+			params := protocol.DoctorParams{ProbeProvider: len(args) > 0, Sandbox: a.settings.Sandbox}
 			first := protocol.Finding{Check: i18n.English("daemon"), Level: "ok"}
 			findings, err := protocol.Doctor.Call(cmd.Context(), a, params)
 			if a.server != "" && err != nil {

@@ -61,6 +61,10 @@ func (c *caller) doctor(ctx context.Context, p protocol.DoctorParams) (findings 
 	if e.config, e.broken = c.loadConfig(); e.broken != nil {
 		e.config, missing = config.Defaults(), needsConfig
 	}
+	var err error
+	if e.config.Sandbox.Backend, err = config.Choose("sandbox", cmp.Or(p.Sandbox, e.config.Sandbox.Backend), config.SandboxBackends); err != nil {
+		return nil, protocol.Usage(err)
+	}
 	if c.conn == nil {
 		missing |= needsDaemon
 	}

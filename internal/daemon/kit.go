@@ -104,7 +104,7 @@ func (s *setup) subtaskKit(model, agentID string) (kit *session.Kit, err error) 
 }
 
 func (s *setup) site() (session.Site, error) {
-	if isRemote(s.settings.Sandbox) {
+	if s.settings.Remote() {
 		return s.remoteSite()
 	}
 	if _, err := s.directory(s.settings.Dir); err != nil {

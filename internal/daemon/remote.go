@@ -24,8 +24,6 @@ import (
 // account share them, as they do the sandboxes.
 var remotes remote.Pool
 
-func isRemote(backend string) bool { return backend != "local" && backend != "off" }
-
 // backend returns a remote back end by its name, without contacting it.
 func (c *caller) backend(name string, cfg *config.Config) (remote.Backend, error) {
 	backend, err := c.newBackend(name, cfg)
@@ -107,39 +105,44 @@ func (s *setup) remoteSite() (session.Site, error) {
 // remoteFeature tells the model where it is, and the user if that is a surprise.
 func (s *setup) remoteFeature(ctx context.Context, r *session.Run) (session.Feature, error) {
 	fact := protocol.Note{Key: "the remote machine"}
-	if isRemote(s.settings.Sandbox) {
-		slow := time.AfterFunc(3*time.Second, func() {
-			_ = r.Notify(i18n.English("Waiting for the %s sandbox to be ready", s.settings.Sandbox)) // the run reports a log that fails
-		})
-		m, err := r.Machine(ctx)
-		slow.Stop()
-		if err != nil {
-			return session.Feature{}, err
-		}
-		info := m.Info()
-		fact.Text = fmt.Sprintf("Your tools work on a remote machine, in %s, where nothing can be undone. "+
-			"The user moves files with `suna sandbox push` and `pull`.", info.Dir)
-		if info.InsteadOf != "" {
-			fact.Text += fmt.Sprintf(" %s is not writable or is another project's: use %s wherever instructions name it.", info.InsteadOf, info.Dir)
-		}
-		if info.InsteadOf != "" && r.Parent == nil && r.FirstMessage() {
-			if err := r.Notify(i18n.English("%s is not writable or is another project's, so the remote workspace is %s", info.InsteadOf, info.Dir)); err != nil {
-				return session.Feature{}, err
-			}
-		}
+	feature := session.Feature{Facts: func(context.Context) []protocol.Note { return []protocol.Note{fact} }}
+	if !s.settings.Remote() {
+		return feature, nil
 	}
-	return session.Feature{Facts: func(context.Context) []protocol.Note { return []protocol.Note{fact} }}, nil
+	slow := time.AfterFunc(3*time.Second, func() {
+		_ = r.Notify(i18n.English("Waiting for the %s sandbox to be ready", s.settings.Sandbox)) // the run reports a log that fails
+	})
+	m, err := r.Machine(ctx)
+	if slow.Stop(); err != nil {
+		return feature, err
+	}
+	info := m.Info()
+	fact.Text = fmt.Sprintf("Your tools work on a remote machine, in %s, where nothing can be undone. "+
+		"The user moves files with `suna sandbox push` and `pull`.", info.Dir)
+	if info.InsteadOf != "" {
+		fact.Text += fmt.Sprintf(" %s is not writable or is another project's: use %s wherever instructions name it.", info.InsteadOf, info.Dir)
+	}
+	if r.Parent != nil || !r.FirstMessage() {
+		return feature, nil
+	}
+	if info.InsteadOf != "" {
+		err = r.Notify(i18n.English("%s is not writable or is another project's, so the remote workspace is %s", info.InsteadOf, info.Dir))
+	}
+	if entries, unreadable := m.ReadDir(info.Dir); len(entries) == 0 && unreadable == nil {
+		err = errors.Join(err, r.Notify(i18n.English("The remote workspace is empty; `suna sandbox push` copies the project there")))
+	}
+	return feature, err
 }
 
 // remoteConfinement is the line that says where a remote back end works.
 func remoteConfinement(backend string, cfg config.Sandbox) string {
 	switch {
-	case backend == "ssh" && len(cfg.SSH.Accounts) == 0 && cfg.SSH.Host != "":
-		backend += " " + cfg.SSH.Host
+	case backend == "ssh" && cfg.SSH.Host != "":
+		backend = cfg.SSH.Host
 	case backend == "docker":
-		backend += " " + cmp.Or(cfg.Docker.Image, docker.DefaultImage)
+		backend = cmp.Or(cfg.Docker.Image, docker.DefaultImage)
 	}
-	return i18n.English("%s; remote, so undo does not reach it", backend)
+	return i18n.English("remote (%s), so undo does not reach it", backend)
 }
 
 // checkRemote lists the sandboxes, which takes all that using one does but makes none.

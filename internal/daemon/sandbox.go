@@ -22,7 +22,7 @@ func (c *caller) remoteSetUp(settings protocol.Settings) (*setup, remote.Backend
 	if err != nil {
 		return nil, nil, err
 	}
-	if cfg := s.config.Sandbox; settings.Sandbox == "" && !isRemote(s.settings.Sandbox) {
+	if cfg := s.config.Sandbox; settings.Sandbox == "" && !s.settings.Remote() {
 		var inUse []string
 		for name, table := range map[string]any{"ssh": cfg.SSH, "docker": cfg.Docker, "daytona": cfg.Daytona} {
 			if !reflect.ValueOf(table).IsZero() {

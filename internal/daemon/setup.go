@@ -209,7 +209,7 @@ func (s *setup) confinement() string {
 		return remoteConfinement(s.settings.Sandbox, config.Sandbox{Docker: s.config.Sandbox.Docker}) // without the login
 	} else if s.settings.Sandbox == "local" {
 		return local.Tier()
-	} else if isRemote(s.settings.Sandbox) {
+	} else if s.settings.Remote() {
 		return remoteConfinement(s.settings.Sandbox, s.config.Sandbox)
 	}
 	return s.settings.Sandbox

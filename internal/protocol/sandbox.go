@@ -24,6 +24,9 @@ const (
 	FilePart     = 2 << 20
 )
 
+// Remote reports whether tools work on another machine.
+func (s Settings) Remote() bool { return s.Sandbox != "" && s.Sandbox != "local" && s.Sandbox != "off" }
+
 // A Sandbox is a remote sandbox of the caller's account.
 type Sandbox struct {
 	Name    string `json:"name"`

@@ -54,7 +54,8 @@ type Setting struct {
 
 // DoctorParams are the parameters of Doctor.
 type DoctorParams struct {
-	ProbeProvider bool `json:"probe_provider,omitempty"`
+	ProbeProvider bool   `json:"probe_provider,omitempty"`
+	Sandbox       string `json:"sandbox,omitempty"` // to check in place of the configured one
 }
 
 // A Finding is the result of one check.

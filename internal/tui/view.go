@@ -108,6 +108,9 @@ func (a *app) statusLine(width int) string {
 	default:
 		facts = append(facts, l.Muted(l.T("Guard %s", settings.Guard)))
 	}
+	if settings.Remote() {
+		facts = append(facts, l.Accent(plain.Line(settings.Sandbox)))
+	}
 	for _, choice := range []string{settings.Agent, settings.Mode} {
 		if choice != "" && choice != "default" && choice != "simple" {
 			facts = append(facts, l.Accent(plain.Line(choice)))

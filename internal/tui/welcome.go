@@ -97,6 +97,9 @@ func (a *app) facts(session string) []look.Fact {
 func (a *app) workspace() string {
 	settings := a.settings()
 	dir := look.Tilde(settings.Dir, a.options.Caller.Env.Home())
+	if settings.Remote() {
+		dir = a.look.T("the %s sandbox of %s", settings.Sandbox, dir)
+	}
 	if settings.Boundary() != "" {
 		return a.look.T("%s (hard boundary)", dir)
 	}

@@ -22,6 +22,7 @@ environ = dict(os.environb)
 commands = {}  # by handle, as the two below
 sockets = {}
 uploads = {}
+workspace = None
 replying, renewing = threading.Lock(), threading.Lock()
 decode = base64.b64decode
 
@@ -72,6 +73,11 @@ def repair_locale():
             del environ[name]
     if b"LANG" not in environ:
         environ[b"LANG"] = next(filter(loads, (b"C.UTF-8", b"en_US.UTF-8", b"C")))
+
+
+def op_settle(path):
+    global workspace
+    workspace = decode(path)
 
 
 def op_ping():
@@ -419,6 +425,9 @@ def serve():
         if not line.endswith(b"\n") or line == b"\n":  # cut off, or told to leave
             break
         renew_lease()
+        if workspace and not commands and not os.path.isdir(workspace):
+            print("the workspace has been deleted", file=sys.stderr, flush=True)
+            break  # the next connection makes it again
         request = json.loads(line.decode())
         # A command is there before the next request is read, which may be about it.
         if request["op"] == "start":

@@ -48,6 +48,7 @@ func (c *Conn) Use(dir, wanted string) {
 	if c.info.Dir = c.Expand(dir); c.info.Dir != c.Expand(wanted) {
 		c.info.InsteadOf = c.Expand(wanted)
 	}
+	c.tell(request{Op: "settle", Path: raw(c.info.Dir)})
 }
 
 // Settle makes dir the workspace, or else a folder in the home folder. It is for

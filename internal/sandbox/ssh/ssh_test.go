@@ -120,6 +120,19 @@ func TestAgentThatIsKilledLeavesNoOrphan(t *testing.T) {
 	c.enter(owner).AwaitDeath("pids")
 }
 
+func TestSandboxThatAnotherNodeRemoved(t *testing.T) {
+	c := newClient(t)
+	call := c.enter(owner)
+	call.Put("file", "")
+	if _, err := c.backend().Remove(t.Context(), owner); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := call.ReadDir(call.Dir); err == nil || !strings.Contains(err.Error(), "workspace has been deleted") {
+		t.Fatalf("got %v", err)
+	}
+	c.enter(owner).Prints("ls; pwd", call.Dir+"\n")
+}
+
 func TestRefusedLogin(t *testing.T) {
 	c := newClient(t, "DenyUsers remote")
 	_, err := c.pool.Open(c.backend(), owner).Enter(t.Context(), sandbox.Access{})
