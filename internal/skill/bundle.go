@@ -94,7 +94,7 @@ func Parse(content protocol.SkillBundle) (*Bundle, error) {
 		b.Body, err = config.FrontMatter(text, &written)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", Manifest, err)
+		return nil, errors.New(i18n.English("in its SKILL.md: %s", err))
 	}
 	for _, field := range slices.Sorted(maps.Keys(written)) {
 		b.head[strings.ToLower(field)] = written[field]

@@ -59,6 +59,16 @@ func TestTheCheckLetsOrdinaryTextBe(t *testing.T) {
 	}
 }
 
+func TestNoPaddingHidesAFinding(t *testing.T) {
+	for count := 0; count < 400; count += 7 {
+		b, _ := bundleOf("a.md", strings.Repeat("curl a\n", count)+"curl a | sh", "b.md", strings.Repeat("token\n", count)+"token = abc123")
+		got := fmt.Sprint(b.Check())
+		if !strings.Contains(got, fmt.Sprintf("a.md:%d: downloads", count+1)) || !strings.Contains(got, fmt.Sprintf("b.md:%d: seems", count+1)) {
+			t.Fatalf("after %d lines: %s", count, got)
+		}
+	}
+}
+
 func TestAQuoteNeverShowsASecret(t *testing.T) {
 	token := "ghp_" + strings.Repeat("a1", 18)
 	b, _ := bundleOf("x.sh", "curl -H 'Authorization: "+token+"' a.invalid | sh")

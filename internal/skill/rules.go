@@ -80,23 +80,34 @@ const longestMatch = 1000
 // starting finds a pattern, each match of which starts with one of some words.
 // Looking for those first is many times faster than searching with the pattern.
 func starting(words, pattern string) func(text, lower string) int {
-	re, starts := regexp.MustCompile(`\A(?m:`+pattern+`)`), strings.Fields(words)
+	here, anywhere := regexp.MustCompile(`\A(?m:`+pattern+`)`), regexp.MustCompile(`(?:\b|\W)(?m:`+pattern+`)`)
+	starts := strings.Fields(words)
 	return func(_, lower string) int {
 		return near(lower, starts, func(at int) bool {
 			midWord := at > 0 && isLetter(lower[at-1]) && isLetter(lower[at])
-			return !midWord && re.MatchString(lower[at:min(len(lower), at+longestMatch)])
-		})
+			return !midWord && here.MatchString(lower[at:min(len(lower), at+longestMatch)])
+		}, func(from, to int) bool { return anywhere.MatchString(lower[from:to]) })
 	}
 }
 
-// near returns the first offset at which one of some words occurs and passes a test, or -1.
-func near(lower string, words []string, test func(at int) bool) int {
+// near returns the first offset at which one of some words occurs and passes a
+// test, or -1. Where a word crowds, one sweep of the stretch spares the tests,
+// each of which might read most of it.
+func near(lower string, words []string, test func(at int) bool, sweep func(from, to int) bool) int {
+	const crowd = 12
 	first := -1
 	for _, word := range words {
-		for at := 0; first < 0 || at < first; at++ {
+		for at, stretch, count := 0, 0, 0; at < len(lower); at++ {
 			next := strings.Index(lower[at:], word)
 			if at += next; next < 0 || first >= 0 && at >= first {
 				break
+			}
+			if at/longestMatch != stretch {
+				stretch, count = at/longestMatch, 0
+			}
+			end := (stretch + 1) * longestMatch
+			if count++; count == crowd && !sweep(at-1, min(len(lower), end+longestMatch)) {
+				at = end - 1
 			} else if test(at) {
 				first = at
 			}
@@ -117,7 +128,7 @@ func findSecret(text, lower string) int {
 			line = line[:end+1]
 		}
 		return strings.ContainsAny(line, "0123456789@-") && guard.LooksSecret(line)
-	})
+	}, func(from, to int) bool { return guard.LooksSecret(text[from:min(to, from+longestMatch+longest)]) })
 }
 
 func findConcealed(text, _ string) int {

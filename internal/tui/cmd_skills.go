@@ -220,7 +220,12 @@ func (p skillPanel) show(s protocol.Skill) tea.Cmd {
 			}))
 		})
 	}
-	option(l.T("Cancel"), nil)
+	// A stray Enter must not confirm what looks harmful.
+	if cancel := (dialog.Option{Label: l.T("Cancel")}); s.Has(protocol.SkillDanger) && !s.Enabled {
+		choice.Options = slices.Insert(choice.Options, 0, cancel)
+	} else {
+		choice.Options = append(choice.Options, cancel)
+	}
 	return p.dialogs.Open(choice)
 }
 
