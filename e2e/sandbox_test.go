@@ -85,3 +85,15 @@ func TestAStandingRuleOpensWhatACommandIsKnownToNeed(t *testing.T) {
 		})
 	}
 }
+
+func TestTheEnvironmentsSecretsStayOutOfToolOutput(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.setenv("GITHUB_TOKEN=dummy-github-token", "AWS_SECRET_ACCESS_KEY=dummy-aws-secret", "DATABASE_URL=postgres://app:dummy-db-password@db/app",
+		"PGPASSWORD=postgres", "TLS_KEY=/etc/ssl/private/site.pem", "FLAVOUR=a-long-and-harmless-value")
+	w.says(shell("env"), text("Seen."))
+	w.suna("run", "look")
+	seen := w.lastRequest().Last().Text
+	lacks(t, seen, "dummy-github-token", "dummy-aws-secret", "dummy-db-password")
+	contains(t, seen, "postgres://app:[redacted]@db/app", "/etc/ssl/private/site.pem", "a-long-and-harmless-value")
+}

@@ -43,7 +43,7 @@ func (s *setup) kit() (*session.Kit, error) {
 		},
 		Guard:    (&guards{setup: s}).get,
 		Remember: s.allowAlways,
-		Keys:     append(source.Keys(), s.serverSecrets()...),
+		Keys:     slices.Concat(source.Keys(), s.serverSecrets(), guard.EnvSecrets(s.Env)),
 		Features: s.features(),
 		Models: func() []llm.Model {
 			models, _ := source.Models() // the run's own is enough to work with

@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -22,4 +24,25 @@ func Redact(text string, keys []string) string {
 		text = strings.ReplaceAll(text, key, "[redacted]")
 	}
 	return text
+}
+
+// EnvSecrets returns what an environment's variables hold in confidence, going by
+// their names, and the passwords in its URLs. Commands may use these, but a
+// command such as env, which only reads, must not show them to the model.
+func EnvSecrets(env []string) (secrets []string) {
+	// A shorter value may well be a word, such as the password "postgres".
+	const shortest = 12
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		named := slices.ContainsFunc([]string{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "_PASS", "_KEY", "APIKEY", "_PAT"}, func(end string) bool {
+			return strings.HasSuffix(strings.ToUpper(name), end)
+		})
+		if address, err := url.Parse(value); err == nil && address.User != nil && !named {
+			_, value, named = strings.Cut(address.User.String(), ":")
+		}
+		if named && len(value) >= shortest && !filepath.IsAbs(value) {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
 }
