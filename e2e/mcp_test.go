@@ -444,3 +444,11 @@ func BenchmarkMCPWarmRun(b *testing.B) {
 		b.ReportMetric(float64(len(worlds[i].lastRequest().Body)), name+"-bytes")
 	}
 }
+
+func TestDoctorFindsABrokenServer(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write(".mcp.json", `{"mcpServers":{"stranger":{"command":"touch","args":["started"]}}}`)
+	w.suna("mcp", "add", "broken", "--", "no-such-program")
+	contains(t, w.suna("doctor"), "! MCP server: broken does not work", "no-such-program", "stranger comes with this folder")
+}

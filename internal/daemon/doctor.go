@@ -39,6 +39,7 @@ func checks() []check {
 		{i18n.English("provider"), needsConfig, (*examination).probeProvider},
 		{i18n.English("workspace"), needsConfig, (*examination).checkWorkspace},
 		{i18n.English("sandbox"), 0, (*examination).checkSandbox},
+		{i18n.English("MCP server"), needsConfig | needsDaemon, (*examination).checkServers},
 	}
 }
 
@@ -221,4 +222,25 @@ func (e *examination) checkSandbox(ctx context.Context) []protocol.Finding {
 		return caution(local.Tier(), i18n.English("Keep the Guard in ask mode, or run Suna in a container, a virtual machine or WSL 2."))
 	}
 	return fine(local.Tier())
+}
+
+// checkServers starts the MCP servers, since only that shows a broken one. None
+// is an error: Suna works without them.
+func (e *examination) checkServers(ctx context.Context) (findings []protocol.Finding) {
+	servers, _ := e.mcpServers(ctx, protocol.MCPListParams{Start: true}) // what stops a listing, other checks report
+	for _, s := range servers {
+		switch s.Status {
+		case protocol.MCPFailed:
+			findings = append(findings, caution(i18n.English("%s does not work: %s", s.Name, s.Error), i18n.English("Correct or remove it in %s.", s.Source))...)
+		case protocol.MCPNeedsLogin:
+			findings = append(findings, caution(i18n.English("%s needs a login", s.Name), i18n.English("Run: suna mcp login %s", s.Name))...)
+		case protocol.MCPStarting:
+			findings = append(findings, caution(i18n.English("%s has not answered yet", s.Name), i18n.English("Look again with `suna mcp list`."))...)
+		case protocol.MCPUntrusted:
+			findings = append(findings, caution(i18n.English("%s comes with this folder, which is not trusted", s.Name), i18n.English("Review it with `suna trust` or /trust."))...)
+		case protocol.MCPRunning, protocol.MCPIdle:
+			findings = append(findings, fine(s.Name)...)
+		}
+	}
+	return findings
 }
