@@ -155,3 +155,15 @@ func TestCommandsSeeTheirOwnClientsEnvironmentButNoKeys(t *testing.T) {
 	contains(t, seen, "VIRTUAL_ENV=/second")
 	lacks(t, seen, "/first", "OPENAI_API_KEY", "SUNA_API_KEY")
 }
+
+func TestHistoryCommandsStandAlone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.says(text("Forty-two."))
+	w.suna("run", "the question")
+	for _, args := range [][]string{{"inspect", "latest"}, {"search", "question"}, {"export", "latest"}} {
+		contains(t, w.suna(args...), "the question")
+	}
+	w.suna("delete", report[[]struct{ ID string }](w, "sessions")[0].ID)
+	contains(t, w.suna("sessions"), "No sessions yet")
+}

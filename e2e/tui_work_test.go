@@ -99,3 +99,19 @@ func TestTUIRunsAndRemovesATrigger(t *testing.T) {
 	term := w.tui().send("/triggers").sees("write the report", "next:").press(ctrl('r')).sees("The report.").idle()
 	term.send("/triggers").sees("next:").press(ctrl('x')).sees("Remove this trigger?").press("1", enter).sees("No triggers yet")
 }
+
+// /retry would run the last task again, with all that it did.
+func TestTUIOffersRetryOnlyAfterATask(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.says(text("One."), text("Two."), llmtest.Step{Status: 400, Error: "no summaries today"})
+	term := w.tui().send("one").sees("One.").idle().send("two").sees("Two.").idle()
+	lacks(t, term.send("/compact").sees("no summaries today").idle().screen(), "/retry")
+}
+
+func TestTUISaysWhyAGoalGoesOnAndWhyItStops(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.plays(func(llmtest.Request) llmtest.Step { return text("Nearly.") })
+	w.tui().send("/goal Ship it").sees("so Suna goes on", "! Stopped: the goal is still open")
+}

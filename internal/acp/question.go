@@ -8,7 +8,6 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"suna/internal/guard"
 	"suna/internal/plain"
 	"suna/internal/protocol"
 	"suna/internal/report"
@@ -71,7 +70,7 @@ func (t *thread) approval(q protocol.Question) sdk.ToolCallUpdate {
 		if content = diffContent(written(c), c.Diff); content == nil {
 			content = append(content, textContent(fence("", plain.Visible(c.Subject))))
 		}
-		risk := map[guard.Risk]string{guard.Low: t.lang.T("low risk"), guard.Medium: t.lang.T("medium risk"), guard.High: t.lang.T("high risk")}[c.Risk]
+		risk := report.Risk(t.lang, c.Risk)
 		content = append(content, textContent("**"+risk+"** · "+escape(t.question(q))))
 		if covered := report.Coverage(t.lang, c); covered != "" {
 			content = append(content, textContent(escape(t.lang.T("Allowing it for longer covers %s.", covered))))

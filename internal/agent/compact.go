@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"suna/internal/i18n"
 	"suna/internal/llm"
 	"suna/internal/protocol"
 	"suna/internal/tool"
@@ -160,7 +161,7 @@ func (d *Digest) Summarise(ctx context.Context, ask llm.Ask) (*protocol.Compacti
 			return nil, err
 		}
 		if summary, rest = Clip(strings.TrimSpace(answer), d.room.forSummary()), rest[n:]; summary == "" {
-			return nil, errors.New("the model wrote an empty summary")
+			return nil, errors.New(i18n.English("the model wrote an empty summary"))
 		}
 	}
 	message := strings.Join(slices.Concat([]string{prompt("state"), Tag("summary", "", summary)}, d.verbatim), "\n\n")

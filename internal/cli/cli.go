@@ -12,6 +12,7 @@ import (
 	"suna/internal/plain"
 	"suna/internal/protocol"
 	"suna/internal/sandbox/local"
+	"suna/internal/tui"
 	"suna/internal/version"
 )
 
@@ -53,43 +54,32 @@ func Main(args []string) int {
 	return exitFailed
 }
 
+const rootExample = `  suna demo                         take a tour, with no key
+  suna                              set up a model and start talking
+  suna run "fix the failing test"   do one task
+  suna resume latest                come back to it`
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:               "suna",
 		Short:             "An AI agent for the terminal that you can walk away from",
+		Long:              "Suna is an AI agent for the terminal that you can walk away from.\nWith no command, it opens the TUI in the current directory.",
+		Example:           rootExample,
 		Version:           version.String(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: a.prepare,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return a.runTUI(cmd.Context(), tui.Options{}) },
 	}
 	a.addLaunchFlags(root)
-	a.addTUI(root)
-	root.AddCommand(
-		a.runCommand(),
-		a.demoCommand(),
-		a.sessionsCommand(),
-		a.providerCommand(),
-		a.configCommand(),
-		a.doctorCommand(),
-		a.undoCommand(),
-		a.redoCommand(),
-		a.diffCommand(),
-		a.guardCommand(),
-		a.memoryCommand(),
-		a.usageCommand(),
-		a.triggerCommand(),
-		a.agentsCommand(),
-		a.skillsCommand(),
-		a.trustCommand(),
-		a.mcpCommand(),
-		a.acpCommand(),
-		a.sandboxCommand(),
-		a.statusCommand(),
-		a.stopCommand(),
-		a.versionCommand(),
-		a.daemonCommand(),
-		a.serveCommand(),
-		a.adminCommand(),
-	)
+	cobra.EnableCommandSorting = false
+	addGroup(root, "Work", a.runCommand(), a.chatCommand(), a.resumeCommand(), a.demoCommand())
+	addGroup(root, "Review and undo", a.diffCommand(), a.undoCommand(), a.redoCommand())
+	addGroup(root, "History", a.sessionsCommand(), a.searchCommand(), a.inspectCommand(), a.exportCommand(), a.deleteCommand(), a.usageCommand())
+	addGroup(root, "Set up", a.providerCommand(), a.configCommand(), a.doctorCommand(), a.guardCommand(), a.trustCommand(), a.sandboxCommand())
+	addGroup(root, "Extend", a.skillsCommand(), a.mcpCommand(), a.agentsCommand(), a.memoryCommand(), a.triggerCommand())
+	addGroup(root, "Editors and teams", a.acpCommand(), a.serveCommand(), a.adminCommand())
+	addGroup(root, "Suna itself", a.statusCommand(), a.stopCommand(), a.daemonCommand(), a.versionCommand())
+	addHelp(root, "Suna itself")
 	return root
 }

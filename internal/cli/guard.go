@@ -12,6 +12,7 @@ import (
 	"suna/internal/i18n"
 	"suna/internal/plain"
 	"suna/internal/protocol"
+	"suna/internal/report"
 )
 
 func (a *app) guardCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func (a *app) guardCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(&cobra.Command{
+	check := &cobra.Command{
 		Use:     "check COMMAND",
 		Short:   "Show the verdict on a command and why, without running it",
 		Example: "  suna guard check 'git push --force'\n  suna guard check --guard auto -- rm -rf build",
@@ -33,14 +34,17 @@ func (a *app) guardCommand() *cobra.Command {
 			}
 			return a.report(v, func(w io.Writer) { printVerdict(w, a.lang(), v) })
 		},
+	}
+	check.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w; if it belongs to the command to check, put that command in quotes", err)
 	})
+	cmd.AddCommand(check)
 	return cmd
 }
 
 func printVerdict(w io.Writer, lang i18n.Lang, v guard.Verdict) {
 	decision := map[guard.Decision]string{guard.Allow: lang.T("allow"), guard.Ask: lang.T("ask"), guard.Deny: lang.T("deny")}[v.Decision]
-	risk := map[guard.Risk]string{guard.Low: lang.T("low risk"), guard.Medium: lang.T("medium risk"), guard.High: lang.T("high risk")}[v.Risk]
-	fmt.Fprintf(w, "%s · %s · %s\n", decision, risk, plain.Line(lang.Translate(v.Reason)))
+	fmt.Fprintf(w, "%s · %s · %s\n", decision, report.Risk(lang, v.Risk), plain.Line(lang.Translate(v.Reason)))
 	for _, path := range slices.Concat(v.Beyond.Read, v.Beyond.Write) {
 		fmt.Fprintln(w, "  "+lang.T("beyond the sandbox: %s", plain.Line(path)))
 	}

@@ -119,6 +119,9 @@ func (a *app) defaultModel(cmd *cobra.Command, args []string) error {
 
 func (a *app) printDefault(w io.Writer, m protocol.ModelInfo) {
 	fmt.Fprintln(w, a.lang().T("New sessions use %s.", plain.Line(m.Ref)))
+	if m.Saved == nil {
+		fmt.Fprintln(w, a.lang().T("It is not one of your saved models; `suna provider verify` tests that it exists."))
+	}
 	if other := strings.TrimSpace(a.env.Get("SUNA_MODEL")); other != "" && other != m.Ref {
 		fmt.Fprintln(w, a.lang().T("In this shell, SUNA_MODEL overrides that."))
 	}

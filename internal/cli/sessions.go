@@ -21,7 +21,8 @@ func (a *app) sessionsCommand() *cobra.Command {
 	var list protocol.ListParams
 	cmd := &cobra.Command{
 		Use:   "sessions [N]",
-		Short: "List the N most recent sessions (20 by default)",
+		Short: "List recent sessions; fork one, or cancel its run",
+		Long:  "List the N most recent sessions (20 by default).",
 		Args: cobra.MatchAll(cobra.MaximumNArgs(1), func(_ *cobra.Command, args []string) (err error) {
 			if len(args) == 1 {
 				if list.Limit, err = strconv.Atoi(args[0]); err != nil || list.Limit < 1 {

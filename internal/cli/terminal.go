@@ -15,6 +15,7 @@ import (
 	"suna/internal/i18n"
 	"suna/internal/plain"
 	"suna/internal/protocol"
+	"suna/internal/report"
 )
 
 // A terminal puts a run's questions to the person who started it.
@@ -119,9 +120,12 @@ func (t *terminal) discardTypeAhead() {
 func (t *terminal) describe(q protocol.Question) string {
 	var lines []string
 	if call := q.Call; call != nil {
-		lines = append(lines, t.lang.T("Allow %s? (risk: %s)", call.Name, call.Risk), call.Subject, call.Diff)
+		lines = append(lines, t.lang.T("Allow %s? (%s)", call.Name, report.Risk(t.lang, call.Risk)), call.Subject, call.Diff)
 	}
 	lines = append(lines, t.lang.Translate(q.Text), t.lang.TranslateLines(q.Detail))
+	if coverage := report.Coverage(t.lang, q.Call); coverage != "" {
+		lines = append(lines, t.lang.T("[s] and [a] allow %s", coverage))
+	}
 	for i, option := range q.Options {
 		lines = append(lines, fmt.Sprintf("  %d. %s", i+1, t.lang.Translate(option)))
 	}

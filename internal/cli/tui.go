@@ -11,23 +11,25 @@ import (
 	"suna/internal/tui/link"
 )
 
-// addTUI makes the root command open the TUI, and adds the other ways into it.
-func (a *app) addTUI(root *cobra.Command) {
-	root.RunE = func(cmd *cobra.Command, _ []string) error { return a.runTUI(cmd.Context(), tui.Options{}) }
-	root.AddCommand(&cobra.Command{
+func (a *app) chatCommand() *cobra.Command {
+	return &cobra.Command{
 		Use:   "chat [PROMPT]",
 		Short: "Open the TUI and submit a prompt",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.runTUI(cmd.Context(), tui.Options{Prompt: strings.TrimSpace(strings.Join(args, " "))})
 		},
-	}, &cobra.Command{
+	}
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	return &cobra.Command{
 		Use:   "resume [latest|ID]",
 		Short: "Return to a session in the TUI, live if its run is going on",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.runTUI(cmd.Context(), tui.Options{Resume: strings.Join(args, ""), Pick: len(args) == 0})
 		},
-	})
+	}
 }
 
 func (a *app) runTUI(ctx context.Context, options tui.Options) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -72,7 +73,7 @@ func (a *app) diffCommand() *cobra.Command {
 			}
 			patch := text.String()
 			if term.IsTerminal(int(os.Stdout.Fd())) {
-				patch = plain.Text(patch)
+				patch = cmp.Or(plain.Text(patch), a.lang().T("No file was changed.")+"\n")
 			}
 			_, err = io.WriteString(os.Stdout, patch)
 			return err

@@ -140,7 +140,7 @@ func (s *setup) triggerFeature(_ context.Context, r *session.Run) (session.Featu
 		Intent: func(_ context.Context, _ *tool.Env, p proposal) (tool.Intent, error) {
 			t, err := s.newTrigger(spec(p))
 			when := fmt.Sprintf("%s (%s, Guard %s)", p.Cron+p.Watch, t.Settings.Model, t.Settings.Guard)
-			return tool.Intent{Subject: when + "\n" + p.Prompt, Effects: []tool.Effect{{Kind: tool.Extend, Target: "trigger " + when}}}, err
+			return tool.Intent{Subject: when + "\n" + p.Prompt, Effects: []tool.Effect{{Kind: tool.Extend, Target: i18n.English("a trigger that starts runs by itself")}}}, err
 		},
 		Run: func(ctx context.Context, _ *tool.Env, p proposal) (tool.Output, error) {
 			t, err := s.addTrigger(ctx, spec(p))

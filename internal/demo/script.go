@@ -90,6 +90,6 @@ func next(l i18n.Lang, messages []llm.Message) llmtest.Step {
 	}
 	return llmtest.Step{Text: strings.Join([]string{
 		l.T("Fixed: the discount now comes off once, after the prices are added up."),
-		l.T("| Try | To |\n|---|---|\n| `Ctrl+T` | see each tool call in full |\n| `/guard` | choose what needs your approval |\n| `/help` | list every key and command |"),
+		l.T("| Try | To |\n|---|---|\n| `Ctrl+T` | see each tool call in full |\n| `/undo` | take the edit back |\n| `/guard` | choose what needs your approval |\n| `/help` | list every key and command |"),
 	}, "\n\n")}
 }

@@ -5,6 +5,7 @@ import (
 	"regexp/syntax"
 	"strings"
 
+	"suna/internal/guard"
 	"suna/internal/i18n"
 	"suna/internal/plain"
 	"suna/internal/protocol"
@@ -59,6 +60,10 @@ func Tool(l i18n.Lang, name string) string {
 		return l.T("Skill")
 	case "save_skill":
 		return l.T("Save skill")
+	case "trigger":
+		return l.T("Add trigger")
+	case "find_tools":
+		return l.T("Find tools")
 	case "askuser":
 		return l.T("Ask")
 	}
@@ -66,6 +71,17 @@ func Tool(l i18n.Lang, name string) string {
 		name = strings.Replace(rest, "__", ":", 1)
 	}
 	return plain.Line(name)
+}
+
+// Risk names a grade of the Guard's.
+func Risk(l i18n.Lang, risk guard.Risk) string {
+	switch risk {
+	case guard.Medium:
+		return l.T("medium risk")
+	case guard.High:
+		return l.T("high risk")
+	}
+	return l.T("low risk")
 }
 
 // Relative shortens the paths in a text that are below a directory.

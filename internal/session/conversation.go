@@ -71,7 +71,7 @@ func (c *conversation) Reply(ctx context.Context) (llm.Reply, error) {
 
 func (c *conversation) checkLimits() error {
 	if limit := c.task.MaxTurns; limit > 0 && c.replies >= limit {
-		return agent.LimitError(i18n.English("stopped at the limit of %d turns", limit))
+		return agent.LimitError(i18n.English("stopped at the turn limit of %d", limit))
 	}
 	root := c.root()
 	cost := recall(root.Session, func(h *history) *float64 { return h.end.Cost })

@@ -113,5 +113,6 @@ func (p *pursuit) goOn(context.Context, string) (string, error) {
 	case p.rounds > maxGoalRounds:
 		return "", agent.LimitError(i18n.English("stopped: the goal is still open after %d rounds", maxGoalRounds))
 	}
-	return "The goal is still open:\n" + agent.Tag("goal", "", objective) + "\nCarry on. When it is met or blocked, report that with the goal tool.", nil
+	return "The goal is still open:\n" + agent.Tag("goal", "", objective) + "\nCarry on. When it is met or blocked, report that with the goal tool.",
+		p.run.Notify(i18n.English("The goal is still open, so Suna goes on."))
 }

@@ -41,7 +41,10 @@ func (a *app) showGoal() tea.Cmd {
 
 func (a *app) closeGoal(status protocol.GoalStatus) tea.Cmd {
 	s := a.session
-	if s.nextGoal = ""; s.state.Goal == nil {
+	queued := s.nextGoal != ""
+	if s.nextGoal = ""; queued && s.state.Goal == nil {
+		return a.say(transcript.DescribeGoal(a.look, protocol.Goal{Status: protocol.GoalCleared}))
+	} else if s.state.Goal == nil {
 		return a.showGoal()
 	}
 	return link.Call(a.link, protocol.SetGoal, protocol.GoalParams{Session: s.state.ID, Goal: protocol.Goal{Status: status}}, link.Ignore)

@@ -154,7 +154,7 @@ func (a *app) setWorkspace(arg string) tea.Cmd {
 }
 
 func (a *app) showConfig(string) tea.Cmd {
-	return a.dialogs.Open(&dialog.List{Stay: true, Live: true, Load: func(list *dialog.List) tea.Cmd {
+	return tea.Batch(a.refresh(), a.dialogs.Open(&dialog.List{Stay: true, Live: true, Load: func(list *dialog.List) tea.Cmd {
 		l, ui, now := a.look, &a.options.UI, a.settings()
 		chooseUI := func(title, key string, field *string, values []string) dialog.Row {
 			return dialog.Row{Label: title, Detail: *field + " · " + uiHelp(l.Lang, *field), Pick: func() tea.Cmd {
@@ -171,13 +171,13 @@ func (a *app) showConfig(string) tea.Cmd {
 			{Label: l.T("Workspace"), Detail: a.workspace(), Pick: a.editWorkspace},
 			{Label: l.T("Attachments"), Detail: a.attachmentStatus(), Pick: func() tea.Cmd { return a.attach("") }},
 		})
-	}})
+	}}))
 }
 
 func (a *app) editWorkspace() tea.Cmd {
 	l := a.look
 	return a.dialogs.Open(&dialog.Choice{
-		Title: l.T("Workspace"), Content: dialog.Text(l.T("A workspace is a hard boundary: no file or command reaches outside it.")),
+		Title: l.T("Workspace"), Content: dialog.Text(l.T("A workspace is a hard boundary: the Guard refuses any call that names a path outside it.")),
 		Options: []dialog.Option{
 			{Label: l.T("The launch directory"), Run: func() tea.Cmd { return a.setWorkspace("set .") }},
 			{Label: l.T("No hard boundary"), Run: func() tea.Cmd { return a.setWorkspace("clear") }},

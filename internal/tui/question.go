@@ -149,12 +149,14 @@ func approvalLines(l look.Look, q protocol.Question, dir string, width int) (lin
 		return lines
 	}
 	lines = look.Each(visible(report.Relative(call.Subject, dir)), look.Bold)
-	risk := l.Muted(l.T("low risk"))
+	risk := report.Risk(l.Lang, call.Risk)
 	switch call.Risk {
 	case guard.Medium:
-		risk = l.Accent(l.T("medium risk"))
+		risk = l.Accent(risk)
 	case guard.High:
-		risk = l.Bad(look.Bold(l.T("high risk")))
+		risk = l.Bad(look.Bold(risk))
+	default:
+		risk = l.Muted(risk)
 	}
 	if reason := plain.Visible(l.Translate(q.Text)); width > 40 {
 		risk += l.Border(" · ")

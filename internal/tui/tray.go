@@ -88,10 +88,11 @@ func (a *app) attach(arg string) tea.Cmd {
 		return a.addFiles(strings.Trim(strings.TrimPrefix(arg, "@"), `"'`))
 	}
 	l := a.look
-	return a.dialogs.Open(&dialog.List{
-		Title: l.T("Attachments"), Intro: a.attachmentStatus(), Live: true, Stay: true,
+	return tea.Batch(a.refresh(), a.dialogs.Open(&dialog.List{
+		Title: l.T("Attachments"), Live: true, Stay: true,
 		Empty: l.T("Drop an image here, press Ctrl+V, or use @FILE or /attach FILE."),
 		Load: func(list *dialog.List) tea.Cmd {
+			list.Intro = a.attachmentStatus()
 			var rows []dialog.Row
 			for i, file := range a.tray {
 				rows = append(rows, dialog.Row{Label: file.Name, Actions: []dialog.Action{{Key: "ctrl+x", Label: l.T("remove"), Run: func() tea.Cmd {
@@ -101,7 +102,7 @@ func (a *app) attach(arg string) tea.Cmd {
 			}
 			return list.Set(rows)
 		},
-	})
+	}))
 }
 
 func (a *app) attachmentStatus() string {

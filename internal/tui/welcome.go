@@ -40,13 +40,15 @@ func (a *app) welcome() {
 		inner, _ := l.Inside(width, 0)
 		card := look.Frame{Lines: []string{heading(l), ""}}
 		if a.options.Demo {
-			card.Add(l.Note(look.Warning, l.T("This is a demo. The model is scripted; the daemon, tools and approvals are real, and work in a temporary project."), inner)...)
+			card.Add(l.Note(look.Warning, l.T("This is a demo. The model is scripted; the daemon, tools and approvals are real, and work in a temporary project. Press Enter to begin."), inner)...)
 			card.Add("")
 		}
 		card.Add(l.Facts(inner, a.facts(cmp.Or(session, l.T("new")))...)...)
 		if a.overview != nil {
 			for _, live := range a.overview.Live[:min(len(a.overview.Live), 3)] {
-				card.Add(look.Cut(l.Accent("● "+statusName(l, live.Status))+" "+plain.Line(live.Title), inner))
+				if live.ID != a.session.state.ID {
+					card.Add(look.Cut(l.Accent("● "+statusName(l, live.Status))+" "+plain.Line(live.Title), inner))
+				}
 			}
 		}
 		card.Add("", ways(l, inner))

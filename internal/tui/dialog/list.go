@@ -157,9 +157,11 @@ func (d *List) View(l look.Look, width, height int) Sheet {
 	}
 	filter := d.filter.View(width-4-look.Width(count), 1, l.Muted(l.T("Type to filter"))).Behind(l.Muted("/ "))
 	filter.Lines[0] = look.Spread(filter.Lines[0], count, width)
-	body.Stack(filter)
-	if roomy {
-		body.Add("")
+	if d.Empty == "" || !d.loaded || len(d.rows) > 0 || d.Other != nil || d.Query() != "" {
+		body.Stack(filter)
+		if roomy {
+			body.Add("")
+		}
 	}
 	// The height follows all the rows, so that the panel holds still while one types.
 	lines := make([]string, rows)

@@ -3,6 +3,7 @@ package transcript
 import (
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"suna/internal/plain"
 	"suna/internal/protocol"
@@ -125,28 +126,37 @@ func notice(e protocol.Event) drawn {
 	return func(v view) []string { return v.Note(tone, v.Translate(e.Text), v.width) }
 }
 
-func runEnd(end protocol.RunEnd, started, ended time.Time) drawn {
+func runEnd(end protocol.RunEnd, run Run, ended time.Time) drawn {
 	return func(v view) []string {
-		why, retry := v.Translate(end.Error), "\n"+v.T("/retry runs the task again.")
+		why, retry := v.Translate(end.Error), look.Indent("  ", look.Each(look.Wrap(v.T("/retry runs the task again."), v.width-2), v.Muted))
+		if run.chore {
+			retry = nil
+		}
 		switch end.Status {
 		case protocol.Cancelled:
-			return v.Note(look.Warning, v.T("Interrupted. /retry runs the task again."), v.width)
+			return append(v.Note(look.Warning, v.T("Interrupted."), v.width), retry...)
 		case protocol.Interrupted:
-			return v.Note(look.Warning, v.T("Interrupted: %s", why)+retry, v.width)
+			return append(v.Note(look.Warning, v.T("Interrupted: %s", why), v.width), retry...)
 		case protocol.Limit:
-			return v.Note(look.Warning, v.T("Stopped: %s", why), v.width)
+			return v.Note(look.Warning, sentence(why), v.width)
 		case protocol.NeedsApproval:
 			return v.Note(look.Warning, v.T("Finished, but nobody was there to approve a call."), v.width)
 		case protocol.Failed:
-			return append(v.Note(look.Failure, why, v.width), look.Indent("  ", look.Each(look.Wrap(retry[1:], v.width-2), v.Muted))...)
+			return append(v.Note(look.Failure, why, v.width), retry...)
 		}
 		if !v.Verbose {
 			return nil
 		}
 		parts := []string{v.T("Done"), v.Tokens(end.Usage), look.Money(end.Cost)}
-		if !started.IsZero() {
-			parts = append(parts, look.Took(ended.Sub(started)))
+		if !run.Started.IsZero() {
+			parts = append(parts, look.Took(ended.Sub(run.Started)))
 		}
 		return []string{v.Good("✓ ") + v.Dotted(v.width-2, look.Each(parts, v.Muted)...)}
 	}
+}
+
+// sentence begins a text with a capital.
+func sentence(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + text[size:]
 }

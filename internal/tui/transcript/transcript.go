@@ -44,6 +44,7 @@ type Run struct {
 	Retry    *llm.Retry // set while a failed request waits to be sent again
 	Thinking bool       // reasoning is streaming
 	steps    int
+	chore    bool // a compaction or the user's own command, which /retry would not repeat
 }
 
 // New returns an empty transcript.
@@ -93,7 +94,7 @@ func (t *Transcript) Apply(e protocol.Event) {
 	t.newest = max(t.newest, e.Seq)
 	switch e.Type {
 	case protocol.RunStarted:
-		t.run = Run{Seq: e.Seq, Started: e.Time}
+		t.run = Run{Seq: e.Seq, Started: e.Time, chore: e.Limits == nil}
 		t.input(e.Seq, e.Input)
 	case protocol.UserMessage:
 		t.input(e.Ref, e.Input)
@@ -139,7 +140,7 @@ func (t *Transcript) Apply(e protocol.Event) {
 		t.add(notice(protocol.Event{Text: i18n.English("Another node of the server has taken over this run.")}))
 	case protocol.RunEnded:
 		t.DropReply()
-		t.add(runEnd(*e.End, t.run.Started, e.Time))
+		t.add(runEnd(*e.End, t.run, e.Time))
 	}
 }
 
