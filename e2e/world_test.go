@@ -125,7 +125,7 @@ func shell(command string) llmtest.Step {
 }
 
 // setenv sets variables, given as NAME=value, for the clients started from now on.
-func (w *world) setenv(pairs ...string) { w.env = append(w.env[:len(w.env):len(w.env)], pairs...) }
+func (w *world) setenv(pairs ...string) { w.env = append(slices.Clip(w.env), pairs...) }
 
 // path resolves a name in the project.
 func (w *world) path(name string) string {
