@@ -63,7 +63,7 @@ func newWorldIn(t testing.TB, root string) *world {
 	races := filepath.Join(root, "race")
 	w.env = config.Env{
 		"HOME=" + w.home, "USERPROFILE=" + w.home, "SUNA_HOME=" + string(w.data), "LANG=C.UTF-8", "SystemRoot=" + os.Getenv("SystemRoot"),
-		"PATH=" + filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0 log_path=" + races,
+		"PATH=" + filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH"), `GORACE=atexit_sleep_ms=0 log_path="` + races + `"`,
 		"SUNA_MODEL=test/scripted", "SUNA_BASE_URL=" + w.url + "/v1", "SUNA_API_KEY=dummy-key-0123456789",
 	}
 	t.Cleanup(func() {
