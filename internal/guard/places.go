@@ -46,7 +46,7 @@ func locate(m sandbox.Machine, setup Setup) places {
 	at.dir = resolve(m, setup.Dir)
 	if info.Home != "" {
 		at.home = resolve(m, info.Home)
-		for place := range strings.FieldsSeq(keyPlaces) {
+		for _, place := range append(strings.Fields(keyPlaces), sandbox.BrowserProfiles...) {
 			at.keys = append(at.keys, at.fold(at.home+"/"+place))
 		}
 		// People often keep these two elsewhere, behind a link.

@@ -70,10 +70,11 @@ func TestFilesThatChangeBetweenCommands(t *testing.T) {
 		c := w.enter(sandbox.Access{})
 		c.works("true")
 		w.write(w.at(".aws/credentials"), "secret")
+		w.write(w.at(".config/chromium/Default/Cookies"), "secret")
 		w.write(w.at("later"), "later")
 		w.write(w.Folder.Join("memory.db"), "sealed")
 		c.Prints(`cat ~/later`, "later")
-		c.fails(`cat ~/.aws/credentials`, `cat $DATA/memory.db`)
+		c.fails(`cat ~/.aws/credentials`, `cat ~/.config/chromium/Default/Cookies`, `cat $DATA/memory.db`)
 		save := func(path string) { // as editors do, and twice, which may bring back the inode number
 			for range 2 {
 				w.write(path+"~", "saved")

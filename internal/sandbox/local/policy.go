@@ -17,8 +17,8 @@ import (
 var secrets = []string{
 	".ssh", ".gnupg", ".password-store", ".local/share/keyrings",
 	".aws", ".azure", ".config/gcloud", ".oci", ".aliyun", ".kube", ".docker/config.json",
-	".terraform.d/credentials.tfrc.json", ".vault-token",
-	".netrc", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/glab-cli",
+	".terraform.d/credentials.tfrc.json", ".vault-token", ".config/doctl", ".config/rclone", ".config/op",
+	".netrc", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/glab-cli", ".config/hub",
 	".pgpass", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials",
 	".suna/credentials.toml", // when the data folder in use is another one
 }
@@ -89,7 +89,7 @@ func newPolicy(setup Setup, project string) (*sandbox.Policy, error) {
 }
 
 func protectHome(p *sandbox.Policy, home, project string, temps []string) {
-	for _, name := range secrets {
+	for _, name := range slices.Concat(secrets, sandbox.BrowserProfiles) {
 		if path := resolved(filepath.Join(home, name)); !sandbox.Within(path, project) && !p.Seals(path) {
 			p.Secret = append(p.Secret, path)
 		}
