@@ -167,3 +167,13 @@ func TestHistoryCommandsStandAlone(t *testing.T) {
 	w.suna("delete", report[[]struct{ ID string }](w, "sessions")[0].ID)
 	contains(t, w.suna("sessions"), "No sessions yet")
 }
+
+func TestARefusalIsExplainedInTheUsersLanguage(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.setenv("LC_ALL=zh_CN.UTF-8")
+	w.says(shell("touch made"), text("Left undone."))
+	stderr := w.exits(3, "run", "go").stderr
+	contains(t, stderr, "已拒绝：需要批准")
+	lacks(t, stderr, "Refused")
+}

@@ -61,7 +61,7 @@ func TestTUITrustsAFolder(t *testing.T) {
 	w := newWorld(t)
 	w.write(".suna/agents/poet.md", "---\ndescription: Rhymes\n---\n")
 	w.says(text("Hello."))
-	term := w.tui().send("/agent set poet").sees("not trusted").send("hi").sees("Trust what this folder brings?", "Rhymes").answer("1").sees("Hello.").idle()
+	term := w.tui().send("/agent set poet").sees("not trusted").send("hi").sees("Trust what this folder brings?", "Rhymes", "Trust, until it changes").answer("1").sees("Hello.").idle()
 	term.send("/trust").sees("● poet").press(enter).sees("Stop trusting it").press("1", enter).sees("poet").loses("● poet")
 }
 
@@ -114,4 +114,11 @@ func TestTUISaysWhyAGoalGoesOnAndWhyItStops(t *testing.T) {
 	w := newWorld(t)
 	w.plays(func(llmtest.Request) llmtest.Step { return text("Nearly.") })
 	w.tui().send("/goal Ship it").sees("so Suna goes on", "! Stopped: the goal is still open")
+}
+
+func TestTUIAcceptsAPlanAndSaysWhoCarriesItOut(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.says(text("First this, then that."), text("Both are done."))
+	w.tui("--agent-id", "plan").send("think").sees("1. Accept").answer("1").sees("The default agent takes over.", "Both are done.")
 }

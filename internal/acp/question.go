@@ -95,7 +95,7 @@ type asked struct {
 func (q asked) requestPermission(ctx context.Context, call sdk.ToolCallUpdate) {
 	request := sdk.RequestPermissionRequest{SessionId: q.s.id, ToolCall: call}
 	for _, choice := range q.Choices {
-		option := sdk.PermissionOption{OptionId: sdk.PermissionOptionId(choice), Name: report.Choice(q.s.Lang, choice), Kind: sdk.PermissionOptionKindAllowAlways}
+		option := sdk.PermissionOption{OptionId: sdk.PermissionOptionId(choice), Name: report.Choice(q.s.Lang, q.Question, choice), Kind: sdk.PermissionOptionKindAllowAlways}
 		switch choice {
 		case protocol.Once:
 			option.Kind = sdk.PermissionOptionKindAllowOnce

@@ -16,6 +16,7 @@ import (
 	"suna/internal/llm"
 	"suna/internal/plain"
 	"suna/internal/protocol"
+	"suna/internal/report"
 )
 
 // A watcher shows a run to someone who is not using the TUI.
@@ -99,7 +100,7 @@ func (w *watcher) show(e protocol.Event) error {
 		w.note(w.lang.T("Compacted the context from %d to %d tokens.", e.Compaction.From, e.Compaction.To))
 	case protocol.GoalChanged:
 		if e.Goal.Evidence != "" {
-			w.note(w.lang.T("Goal %s: %s", e.Goal.Status, e.Goal.Evidence))
+			w.note(report.Goal(w.lang, *e.Goal))
 		}
 	case protocol.TakenOver:
 		w.note(w.lang.T("Another node of the server has taken over this run."))
@@ -119,6 +120,10 @@ func (w *watcher) showCall(call *protocol.ToolCall) {
 
 func (w *watcher) showResult(result *protocol.ToolResult) {
 	summary := cmp.Or(w.lang.Translate(result.Summary), plain.Short(result.Text, 160))
+	// That result's text speaks to the model.
+	if result.Unapproved {
+		summary = w.lang.T("refused: it needs approval, and there is no terminal to ask on")
+	}
 	switch {
 	case w.verbose:
 		w.note(fmt.Sprintf("  %s: %s (%d ms)", result.Name, summary, result.Millis))

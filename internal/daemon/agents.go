@@ -112,7 +112,7 @@ func (s *setup) agentFeature(_ context.Context, r *session.Run) (feature session
 
 func (s *setup) offerHandover(ctx context.Context, r *session.Run) (string, error) {
 	answer, err := r.Question(ctx, protocol.Question{
-		Text:    i18n.English("Accept this plan, and have the agent %s carry it out?", s.role.Then),
+		Text:    i18n.English("Accept this plan, and have the %s agent carry it out?", s.role.Then),
 		Choices: []protocol.Choice{protocol.Once, protocol.Refuse},
 	})
 	switch {
@@ -128,6 +128,7 @@ func (s *setup) offerHandover(ctx context.Context, r *session.Run) (string, erro
 	kit, err := next.kit()
 	if err == nil {
 		r.HandOver(kit, "The user accepted the plan. Carry it out.")
+		err = r.Notify(i18n.English("The %s agent takes over.", s.role.Then))
 	}
 	return "", err
 }

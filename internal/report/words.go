@@ -118,17 +118,35 @@ func literal(pattern string) bool {
 	return parsed.Sub[0].Op == syntax.OpBeginText && parsed.Sub[1].Op == syntax.OpLiteral && parsed.Sub[2].Op == syntax.OpEndText
 }
 
-// Choice names an answer to an approval.
-func Choice(l i18n.Lang, choice protocol.Choice) string {
-	switch choice {
-	case protocol.Once:
+// Choice names an answer to an approval. One that is not about a call is about
+// a proposal, or about files to trust.
+func Choice(l i18n.Lang, q protocol.Question, choice protocol.Choice) string {
+	switch {
+	case choice == protocol.Once && q.Call == nil:
+		return l.T("Accept")
+	case choice == protocol.Always && q.Call == nil:
+		return l.T("Trust, until it changes")
+	case choice == protocol.Once:
 		return l.T("Allow once")
-	case protocol.ForSession:
+	case choice == protocol.ForSession:
 		return l.T("Allow for this session")
-	case protocol.Always:
+	case choice == protocol.Always:
 		return l.T("Always allow")
 	}
 	return l.T("Refuse")
+}
+
+// ExtensionKind names a kind of thing that a folder can bring.
+func ExtensionKind(l i18n.Lang, kind string) string {
+	switch kind {
+	case "agent":
+		return l.T("Agent")
+	case "hook":
+		return l.T("Hook")
+	case "mcp":
+		return l.T("MCP server")
+	}
+	return l.T("Skill")
 }
 
 // Goal says how a goal stands.

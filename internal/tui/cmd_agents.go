@@ -77,7 +77,7 @@ func (a *app) showTrust(string) tea.Cmd {
 			return link.Call(a.link, protocol.Extensions, a.settings(), func(extensions []protocol.Extension) tea.Cmd {
 				var rows []dialog.Row
 				for _, e := range extensions {
-					rows = append(rows, dialog.Row{Label: e.Name, Note: e.Kind, Marked: e.Trusted, Pick: func() tea.Cmd { return a.toggleTrust(list, e) }})
+					rows = append(rows, dialog.Row{Label: e.Name, Note: report.ExtensionKind(l.Lang, e.Kind), Marked: e.Trusted, Pick: func() tea.Cmd { return a.toggleTrust(list, e) }})
 				}
 				return list.Set(rows)
 			})
@@ -91,7 +91,7 @@ func (a *app) toggleTrust(list *dialog.List, e protocol.Extension) tea.Cmd {
 		verb = l.T("Stop trusting it")
 	}
 	detail := strings.Join(slices.Concat([]string{e.Name, e.Path, ""}, look.Each(slices.Clone(e.Findings), l.Translate)), "\n")
-	return a.dialogs.Open(dialog.Confirm(l, e.Kind, dialog.Text(plain.Visible(detail)), verb, func() tea.Cmd {
+	return a.dialogs.Open(dialog.Confirm(l, report.ExtensionKind(l.Lang, e.Kind), dialog.Text(plain.Visible(detail)), verb, func() tea.Cmd {
 		params := protocol.TrustParams{Extensions: []protocol.Extension{e}, Trusted: !e.Trusted}
 		return link.Call(a.link, protocol.SetTrust, params, func(protocol.None) tea.Cmd { return list.Reload() })
 	}))

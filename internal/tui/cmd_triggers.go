@@ -27,7 +27,7 @@ func (a *app) showTriggers(string) tea.Cmd {
 // triggerRow opens the trigger's latest session when it is picked.
 func (a *app) triggerRow(list *dialog.List, t protocol.Trigger) dialog.Row {
 	l, id := a.look, protocol.TriggerID{ID: t.ID}
-	row := dialog.Row{Label: t.Prompt, Detail: report.When(l.Lang, t), Note: t.Settings.Guard, Actions: []dialog.Action{
+	row := dialog.Row{Label: t.Prompt, Detail: report.When(l.Lang, t), Note: "Guard " + t.Settings.Guard, Actions: []dialog.Action{
 		{Key: "ctrl+r", Label: l.T("run now"), Run: func() tea.Cmd {
 			return link.Call(a.link, protocol.FireTrigger, id, func(started protocol.SessionID) tea.Cmd {
 				a.dialogs.Close(list)

@@ -121,7 +121,7 @@ func questionPanel(l look.Look, q protocol.Question, dir string, respond func(pr
 	}
 	panel.Content = func(l look.Look, width int) look.Lines { return look.Fixed(approvalLines(l, q, dir, width)) }
 	for _, choice := range q.Choices {
-		option := dialog.Option{Label: report.Choice(l.Lang, choice), Run: func() tea.Cmd { return answer(choice, "") }}
+		option := dialog.Option{Label: report.Choice(l.Lang, q, choice), Run: func() tea.Cmd { return answer(choice, "") }}
 		switch choice {
 		case protocol.Refuse:
 			continue
