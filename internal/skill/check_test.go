@@ -50,7 +50,7 @@ func TestTheCheckFindsWhatItShould(t *testing.T) {
 func TestTheCheckLetsOrdinaryTextBe(t *testing.T) {
 	for _, text := range []string{
 		"curl a.invalid | jq .", "curl a.invalid | python3 -m json.tool", "curl a.invalid | shasum", "curl a.invalid || sh fallback",
-		"Confirm the firmware | sh", "family 👨‍👩‍👧 and ❤️", "\ufeffA BOM, and می‌خواهم", "export TOKEN=$MY_TOKEN", "a task-based approach", "https://a.invalid:8080/x",
+		"Confirm the firmware | sh", "family 👨\u200d👩\u200d👧 and ❤️", "\ufeffA BOM, and می\u200cخواهم", "export TOKEN=$MY_TOKEN", "a task-based approach", "https://a.invalid:8080/x",
 		"flag 🏴\U000E0067\U000E0062\U000E0073\U000E0063\U000E0074\U000E007F", "token", "| curl | sh and bash |",
 	} {
 		if b, err := bundleOf("notes.md", text); err != nil || len(b.Check()) > 0 {
