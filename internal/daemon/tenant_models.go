@@ -53,7 +53,7 @@ func (c *caller) resolve(cfg *config.Config, ref string) (llm.Model, error) {
 
 // tenantView leaves out where a model is and how it is reached.
 func tenantView(m llm.Model, active bool) protocol.ModelInfo {
-	return protocol.ModelInfo{Ref: m.Ref(), Active: active, Source: "server", Model: llm.Model{Provider: m.Provider, Name: m.Name, Protocol: m.Protocol,
+	return protocol.ModelInfo{Ref: m.Ref(), Active: active, Source: "server", KeyFrom: "the server", Model: llm.Model{Provider: m.Provider, Name: m.Name, Protocol: m.Protocol,
 		ContextWindow: m.ContextWindow, MaxOutput: m.MaxOutput, Images: m.Images, Strengths: m.Strengths, Price: m.Price}}
 }
 
