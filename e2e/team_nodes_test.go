@@ -173,3 +173,28 @@ func TestRunsOutliveARestartOfTheDatabase(t *testing.T) {
 		t.Fatalf("%+v, having logged %q", out, c.remote("log"))
 	}
 }
+
+func TestATakeoverRepeatsNeitherASubtaskNorTheUsersCommand(t *testing.T) {
+	c := newCluster(t)
+	one, two := c.node(), c.node()
+	ann := c.member("acme", "ann", two)
+	c.says(calls("spawn", `{"model":"test/scripted","task":"work","tools":["exec"]}`), shell("echo subtask >> log; sleep 600"), text("all done"))
+	near, far := ann.reach(one), ann.reach(two)
+	delegating := invoke(ann, near, protocol.Submit, task("work", autoGuard))
+	c.await("the subtask's command", func() bool { return c.remote("log") != "" })
+	typed := invoke(ann, near, protocol.Submit, protocol.SubmitParams{Shell: "echo typed >> log; sleep 600"})
+	c.await("the user's command", func() bool { return strings.Contains(c.remote("log"), "typed") })
+	one.kill()
+
+	subtask := ann.until(far, new(delegating), protocol.Delegated).Subtask.Session
+	contains(t, ann.until(far, &delegating, protocol.RunEnded).End.Text, "all done")
+	contains(t, c.lastRequest().Last().Text, "may have run in part")
+	for _, id := range []string{typed.Session, subtask} {
+		if end := ann.until(far, &protocol.Submitted{Session: id}, protocol.RunEnded).End; end.Status != protocol.Interrupted {
+			t.Errorf("%s ended %s", id, end.Status)
+		}
+	}
+	if log := c.remote("log"); log != "subtask\ntyped\n" {
+		t.Fatalf("the commands logged %q", log)
+	}
+}
