@@ -32,6 +32,7 @@ func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
 // Main runs the program and returns its exit status.
 func Main(args []string) int {
 	local.RunHelper()
+	cobra.MousetrapHelpText = "" // on Windows, a double click opens the TUI
 	a := &app{env: os.Environ()}
 	defer a.close()
 	root := a.rootCommand()
@@ -58,6 +59,8 @@ const rootExample = `  suna demo                         take a tour, with no ke
   suna                              set up a model and start talking
   suna run "fix the failing test"   do one task
   suna resume latest                come back to it`
+// Commands returns the whole command line, for making its manual.
+func Commands() *cobra.Command { return new(app).rootCommand() }
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{

@@ -35,7 +35,7 @@ func (f Folder) Create() error {
 			return fmt.Errorf("cannot create the data folder: %w", err)
 		}
 		// This fails on a folder that another user put there first.
-		if err := os.Chmod(dir, 0o700); err != nil {
+		if err := makePrivate(dir); err != nil {
 			return fmt.Errorf("cannot make the data folder private: %w", err)
 		}
 	}
