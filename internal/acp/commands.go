@@ -47,7 +47,7 @@ func (s *session) offerCommands(daemon protocol.Conn, settings protocol.Settings
 	s.offering.Lock()
 	defer s.offering.Unlock()
 	var all []sdk.AvailableCommand
-	for _, c := range slices.Concat(s.commands(), serverPrompts(daemon, settings)) {
+	for _, c := range slices.Concat(s.commands(), s.skills(daemon, settings), serverPrompts(daemon, settings)) {
 		available := sdk.AvailableCommand{Name: plain.Line(c.name), Description: plain.Short(c.help, 200)}
 		if c.args != "" {
 			available.Input = &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{Hint: plain.Line(c.args)}}
@@ -58,6 +58,17 @@ func (s *session) offerCommands(daemon protocol.Conn, settings protocol.Settings
 		s.offered = all
 		s.send(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: all}})
 	}
+}
+
+func (s *session) skills(daemon protocol.Conn, settings protocol.Settings) (all []command) {
+	// What keeps the list from coming will show in the next run.
+	skills, _ := protocol.Skills.Call(context.Background(), daemon, protocol.SkillsParams{Settings: settings, Quick: true})
+	for _, skill := range skills {
+		if _, _, taken := s.findCommand("/" + skill.Name); skill.Enabled && !taken {
+			all = append(all, command{name: skill.Name, args: skill.Arguments, help: skill.Description})
+		}
+	}
+	return all
 }
 
 func (s *session) findCommand(text string) (c command, arg string, ok bool) {

@@ -116,14 +116,16 @@ func (s *session) connectLocked(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// What the log gained meanwhile, such as the end of the run that was cut short,
-	// decides what a prompt means.
 	page, err := protocol.Log.Call(ctx, daemon, protocol.LogParams{Session: s.state.ID})
 	if err != nil {
 		daemon.Close()
 		return err
 	}
-	s.daemon, s.state.Questions = daemon, page.State.Questions
+	// A team server's run may still be waiting. With new entries, following will tell.
+	if s.daemon = daemon; page.State.Seq == s.cursor.Seq {
+		s.state = page.State
+		s.syncQuestions()
+	}
 	go s.follow(daemon)
 	return nil
 }
