@@ -107,11 +107,11 @@ func (t *thread) input(entry int64, in *protocol.Input) {
 		return
 	}
 	t.shown[entry] = true
-	text := in.Text
+	lines := []string{in.Text}
 	for _, a := range in.Attachments {
-		text += "\n[" + a.Name + "]"
+		lines = append(lines, "["+a.Name+"]")
 	}
-	t.message(user, strings.TrimSpace(text))
+	t.message(user, strings.TrimSpace(strings.Join(lines, "\n")))
 }
 
 func (t *thread) endReply() {
