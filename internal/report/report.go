@@ -88,15 +88,15 @@ func table(rows [][]string) string {
 	}
 	var b strings.Builder
 	for _, row := range rows {
-		line := ""
+		var line strings.Builder
 		for i, cell := range row {
 			if pad := strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)); i == 0 || i == len(row)-1 {
-				line += cell + pad + "  "
+				line.WriteString(cell + pad + "  ")
 			} else {
-				line += pad + cell + "  "
+				line.WriteString(pad + cell + "  ")
 			}
 		}
-		b.WriteString(strings.TrimRight(line, " ") + "\n")
+		b.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 	return b.String()
 }

@@ -45,11 +45,11 @@ func markdown(e protocol.Event) string {
 		if e.Input.Auto {
 			return quoted(e.Input.Text)
 		}
-		text := "## User\n\n" + e.Input.Text
+		parts := []string{"## User", e.Input.Text}
 		for _, attachment := range e.Input.Attachments {
-			text += "\n\nAttached: " + attachment.Name + "\n\n" + fenced("", attachment.Text)
+			parts = append(parts, "Attached: "+attachment.Name, fenced("", attachment.Text))
 		}
-		return text
+		return strings.Join(parts, "\n\n")
 	case protocol.ModelReplied:
 		if strings.TrimSpace(e.Reply.Text) != "" {
 			return "## Suna\n\n" + e.Reply.Text
