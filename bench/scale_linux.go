@@ -2,10 +2,14 @@ package main
 
 import (
 	"bytes"
+	"encoding/pem"
 	"fmt"
 	"math/rand/v2"
+	"net"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,6 +23,7 @@ import (
 // scaleTrials measure Suna alone, where there is no peer's figure to hold it to.
 var scaleTrials = []trial{
 	{"latency", (*rig).latencyTrial, 1},
+	{"connect", (*rig).connectTrial, 1},
 	{"crowd", (*rig).crowdTrial, 1},
 	{"paste", (*rig).pasteTrial, 1},
 	{"code", (*rig).codeTrial, 1},
@@ -44,6 +49,45 @@ func (r *rig) latencyTrial() {
 		all := r.conversation()
 		require(strings.Contains(all[1].Last().Text, "ErrNoProgress"), "the search gave %q", all[1].Last().Text)
 		r.record(measure, ms(all[1].arrived.Sub(all[0].answered)))
+	}
+}
+
+// A farListener makes whatever its server sends take a round trip.
+type farListener struct{ net.Listener }
+
+type farConn struct{ net.Conn }
+
+func (l farListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	return farConn{conn}, err
+}
+
+func (c farConn) Write(p []byte) (int, error) {
+	time.Sleep(100 * time.Millisecond)
+	return c.Conn.Write(p)
+}
+
+// connectTrial puts the model behind TLS, 100 ms away.
+func (r *rig) connectTrial() {
+	server := httptest.NewUnstartedServer(r)
+	server.Listener = farListener{server.Listener}
+	server.StartTLS()
+	authority := filepath.Join(r.home, "ca.pem")
+	must(os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	defer func(env []string) { r.env = env }(r.env)
+	r.env = append(slices.Clip(r.env), "SSL_CERT_FILE="+authority, "SUNA_MODEL=far/model", "SUNA_BASE_URL="+server.URL+"/v1", "SUNA_CONTEXT_WINDOW=100000")
+	for i, measure := range []string{"Enter to request over TLS, after typing (ms)", "The same, with no time to connect first (ms)"} {
+		stopAll()
+		r.script(func(int) llmtest.Step { return llmtest.Step{Text: lastWord} })
+		t := r.open()
+		time.Sleep(time.Second)
+		if t.press("Explain."); i == 0 {
+			time.Sleep(time.Second)
+		}
+		pressed := time.Now()
+		t.press("\r")
+		t.await(lastLetter, func() {})
+		r.record(measure, ms(r.conversation()[0].arrived.Sub(pressed)))
 	}
 }
 

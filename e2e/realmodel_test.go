@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"suna/internal/llm"
+	"suna/internal/protocol"
 )
 
 // realWorld is a world whose model is the one that SUNA_TEST_MODEL_URL serves.
@@ -65,4 +66,30 @@ func TestRealModelIsCutOffByItsLimit(t *testing.T) {
 		out := w.exits(1, "run", "--json", "--max-turns", "1", strings.Replace(dictatedCall, "notes.txt", "a/long/way/down/the/tree/notes.txt", 1))
 		contains(t, out.stdout, `"stop":"cut_off"`)
 	}
+}
+
+func TestRealModelSpawnsASubtask(t *testing.T) {
+	w := realWorld(t)
+	w.over(llm.Chat)
+	out := w.exits(0, "run", "--max-turns", "3", strings.Replace(dictatedCall, `"readfile", "arguments": {"path": "notes.txt"}`,
+		`"spawn", "arguments": {"model": "openai_chat", "task": "What is the capital of France?", "tools": []}`, 1))
+	contains(t, out.stderr, "spawn")
+	for _, e := range w.entries("latest") {
+		if e.Result != nil {
+			contains(t, e.Result.Text, "Paris")
+			t.Logf("the subtask: %s\nits parent: %s", e.Result.Text, out.stdout)
+			return
+		}
+	}
+	t.Error("no subtask came back")
+}
+
+func TestRealModelCompacts(t *testing.T) {
+	w := realWorld(t)
+	w.over(llm.Chat)
+	w.suna("run", "--max-turns", "1", "My cat is called Biscuit. What is the capital of France?")
+	c := w.connect()
+	run := invoke(w, c, protocol.Submit, protocol.SubmitParams{Session: "latest", Compact: true})
+	t.Logf("the summary: %s", w.until(c, &run, protocol.Compacted).Compaction.Summary)
+	contains(t, w.suna("run", "--continue", "--max-turns", "1", "What is my cat called?"), "Biscuit")
 }
