@@ -56,9 +56,10 @@ func TestTypingOpensTheConnectionThatTheMessageUses(t *testing.T) {
 	var opened, idle atomic.Int64
 	server := httptest.NewUnstartedServer(w.model)
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
-		if state == http.StateNew {
+		switch state {
+		case http.StateNew:
 			opened.Add(1)
-		} else if state == http.StateIdle {
+		case http.StateIdle:
 			idle.Add(1)
 		}
 	}
