@@ -36,7 +36,7 @@ import (
 var (
 	sessions = flag.Int("sessions", 500, "how many run at once")
 	steps    = flag.Int("steps", 8, "tool calls in each")
-	think    = flag.Duration("think", 5*time.Second, "how long the model takes over a reply")
+	think    = flag.Duration("think", 5*time.Second, "how long the model takes over the text of a reply")
 )
 
 const (
