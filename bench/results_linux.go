@@ -77,7 +77,8 @@ func (r *results) table() string {
 	if len(agents) > 1 {
 		columns = append(slices.Clip(agents), "Best peer ÷ Suna")
 	}
-	table := "| Measure | " + strings.Join(columns, " | ") + " |\n|---|" + strings.Repeat("--:|", len(columns)) + "\n"
+	var table strings.Builder
+	fmt.Fprintf(&table, "| Measure | %s |\n|---|%s\n", strings.Join(columns, " | "), strings.Repeat("--:|", len(columns)))
 	for _, measure := range measures {
 		cells := []string{measure}
 		for _, agent := range agents {
@@ -86,9 +87,9 @@ func (r *results) table() string {
 		if _, best := r.bestPeer(measure); len(agents) > 1 {
 			cells = append(cells, figure(best/r.of(measure, "suna")))
 		}
-		table += "| " + strings.Join(cells, " | ") + " |\n"
+		fmt.Fprintf(&table, "| %s |\n", strings.Join(cells, " | "))
 	}
-	return table
+	return table.String()
 }
 
 // chart draws Suna beside the best peer, each measure to its own scale.

@@ -130,13 +130,13 @@ func (r *rig) pasteTrial() {
 }
 
 func (r *rig) codeTrial() {
-	code := "```go\n"
+	var code strings.Builder
 	for n := range 5000 {
-		code += fmt.Sprintf("\tx%d := f(\"a\") // b\n", n)
+		fmt.Fprintf(&code, "\tx%d := f(\"a\") // b\n", n)
 	}
 	t := r.open()
 	t.firstEcho()
-	cpu, _, echo := r.stream(t, code+"```\n")
+	cpu, _, echo := r.stream(t, "```go\n"+code.String()+"```\n")
 	r.record("Streaming one 5,000-line code block: CPU (ms)", cpu)
 	r.record("Key echo meanwhile (ms)", echo)
 }

@@ -122,12 +122,12 @@ func (c *Context) addResult(seq int64, result *protocol.ToolResult) {
 	if result.Keep != "" {
 		c.keep(seq, result.Keep, result.Text)
 	}
-	text := result.Text
+	lines := []string{result.Text}
 	for _, image := range result.Images {
-		text += "\n" + c.number(image)
+		lines = append(lines, c.number(image))
 	}
 	c.results[result.ID] = item{seq: seq, message: &llm.Message{
-		Role: llm.Tool, CallID: result.ID, Text: text, Images: result.Images, IsError: result.Failed,
+		Role: llm.Tool, CallID: result.ID, Text: strings.Join(lines, "\n"), Images: result.Images, IsError: result.Failed,
 	}}
 	if len(c.results) == len(c.open) {
 		for _, call := range c.open {

@@ -59,6 +59,7 @@ const rootExample = `  suna demo                         take a tour, with no ke
   suna                              set up a model and start talking
   suna run "fix the failing test"   do one task
   suna resume latest                come back to it`
+
 // Commands returns the whole command line, for making its manual.
 func Commands() *cobra.Command { return new(app).rootCommand() }
 

@@ -116,11 +116,11 @@ func (*sqlite) candidates(s *Store, words []string) (statement, error) {
 		if err != nil || len(terms) == many {
 			return stmt(`SELECT session, text FROM passages WHERE account = $1 AND member = $2 ORDER BY id DESC`, s.Account, s.Member), err
 		}
-		alternatives := `""`
+		alternatives := []string{`""`}
 		for _, term := range terms {
-			alternatives += " OR " + quote(term)
+			alternatives = append(alternatives, quote(term))
 		}
-		conditions = []string{alternatives}
+		conditions = []string{strings.Join(alternatives, " OR ")}
 	}
 	return stmt(`SELECT p.session, p.text FROM trigrams JOIN passages p ON p.id = trigrams.rowid
 		WHERE trigrams MATCH $3 AND p.account = $1 AND p.member = $2 ORDER BY trigrams.rowid DESC`, s.Account, s.Member, strings.Join(conditions, " AND ")), nil
