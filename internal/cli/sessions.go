@@ -111,6 +111,8 @@ func gist(e protocol.Event) string {
 		return e.Settings.Model + ", guard " + e.Settings.Guard
 	case e.Reply != nil:
 		return e.Reply.Text
+	case e.Retry != nil:
+		return e.Retry.Reason
 	case e.Call != nil:
 		return fmt.Sprintf("%s %s [%s: %s]", e.Call.Name, plain.Short(e.Call.Subject, 50), e.Call.Decision, e.Call.Reason)
 	case e.Result != nil:

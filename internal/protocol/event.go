@@ -52,6 +52,7 @@ const (
 	Withdrawn       Type = "withdrawn"   // Ref of the queued entry
 	UserMessage     Type = "user"        // Input as the model gets it; Ref of the entry that queued it
 	ModelReplied    Type = "reply"       // Reply
+	Retrying        Type = "retry"       // Retry; the reply in progress starts again
 	ToolCalled      Type = "tool_call"   // Call, judged but not yet run
 	ToolFinished    Type = "tool_result" // Result
 	Asked           Type = "question"    // Question
@@ -70,7 +71,6 @@ const (
 const (
 	TextDelta      Type = "text"        // Text to add to the reply in progress
 	ReasoningDelta Type = "reasoning"   // Text to add to its reasoning
-	Retrying       Type = "retry"       // Retry; the reply in progress starts again
 	OutputDelta    Type = "tool_output" // Text to add to the output of CallID
 )
 

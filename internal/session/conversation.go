@@ -101,7 +101,7 @@ func (c *conversation) request(ctx context.Context) (llm.Reply, error) {
 			c.ahead.add(*d.Call)
 		case d.Retry != nil:
 			c.startAhead(ctx)
-			s.show(protocol.Event{Type: protocol.Retrying, Retry: d.Retry})
+			_ = s.Append(protocol.Event{Type: protocol.Retrying, Retry: d.Retry}) // a failing log fails the reply too
 		}
 	})
 	if err != nil {

@@ -32,13 +32,12 @@ type numbered struct {
 	kind   protocol.Type
 	callID string
 	text   string
-	event  *protocol.Event // set for one that is more than text
 }
 
 func (f *feed) commit(e protocol.Event) {
 	f.recent = append(f.recent[max(0, len(f.recent)-recentEntries+1):], e)
 	switch e.Type {
-	case protocol.ModelReplied, protocol.RunEnded, protocol.Compacted:
+	case protocol.ModelReplied, protocol.Retrying, protocol.RunEnded, protocol.Compacted:
 		f.drop(func(numbered) bool { return true })
 	case protocol.ToolFinished:
 		f.drop(func(n numbered) bool { return n.callID == e.Result.ID })
@@ -68,18 +67,13 @@ func (f *feed) waitPressing(after int64) <-chan struct{} {
 func (f *feed) show(e protocol.Event) {
 	// Counting from the clock keeps a cursor good when the session is reloaded.
 	f.number = max(f.number+1, time.Now().UnixMicro())
-	n := numbered{number: f.number, kind: e.Type, callID: e.CallID, text: e.Text}
-	switch e.Type {
-	case protocol.Retrying:
-		n.event = new(e)
-		f.drop(func(n numbered) bool { return n.kind != protocol.OutputDelta })
-	case protocol.OutputDelta:
+	if e.Type == protocol.OutputDelta {
 		if f.output > 2*liveOutput {
 			f.drop(func(n numbered) bool { return n.kind == protocol.OutputDelta && f.output > liveOutput })
 		}
 		f.output += len(e.Text)
 	}
-	f.live = append(f.live, n)
+	f.live = append(f.live, numbered{f.number, e.Type, e.CallID, e.Text})
 	f.wake()
 }
 
@@ -107,10 +101,6 @@ func (f *feed) appendLive(events []protocol.Event, after int64) ([]protocol.Even
 	start, _ := slices.BinarySearchFunc(f.live, after+1, func(n numbered, number int64) int { return cmp.Compare(n.number, number) })
 	for rest := f.live[start:]; len(rest) > 0; {
 		first := rest[0]
-		if first.event != nil {
-			events, rest = append(events, *first.event), rest[1:]
-			continue
-		}
 		var text strings.Builder
 		for ; len(rest) > 0 && rest[0].kind == first.kind && rest[0].callID == first.callID; rest = rest[1:] {
 			text.WriteString(rest[0].text)
