@@ -53,10 +53,15 @@ func liveCPU() (total time.Duration) {
 }
 
 // memory returns their proportional set size in MB, which counts a shared page once.
-func memory() (total float64) {
+func memory() float64 { return rollup("Pss") }
+
+// ownMemory is the part of that which is no file's, and so cannot be dropped.
+func ownMemory() float64 { return rollup("Pss_Anon") }
+
+func rollup(field string) (total float64) {
 	for _, pid := range processes() {
 		data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
-		_, rest, _ := bytes.Cut(data, []byte("\nPss:"))
+		_, rest, _ := bytes.Cut(data, []byte("\n"+field+":"))
 		var kb float64
 		_, _ = fmt.Sscan(string(rest), &kb)
 		total += kb / 1024

@@ -131,6 +131,7 @@ func (r *rig) streamTrial() {
 	time.Sleep(5 * time.Second)
 	r.record("TUI idle CPU in 5 s (ms)", ms(max(liveCPU()-before, 0)))
 	r.record("TUI idle memory (MB)", memory())
+	r.record("Of that, not program files (MB)", ownMemory())
 	cpu, lag, echo := r.stream(t, markdown(100_000))
 	r.record("Streaming 100 KB: CPU (ms)", cpu)
 	r.record("Streaming: last delta to screen (ms)", lag)
