@@ -419,9 +419,9 @@ func BenchmarkMCPWarmRun(b *testing.B) {
 	for i := range 50 {
 		several += quirky(fmt.Sprint("s", i))
 	}
-	names := []string{"none", "1x510", "50x10"}
+	names := []string{"none", "1x510", "50x10", "1x510+1000skills"}
 	var worlds []*world
-	for _, settings := range []string{"", quirky("shop", "many"), several} {
+	for _, settings := range []string{"", quirky("shop", "many"), several, quirky("shop", "many")} {
 		w := mcpWorld(b, settings)
 		for i := range 60 {
 			w.setenv(fmt.Sprintf("VARIABLE_%d=%s", i, w.home))
@@ -430,6 +430,12 @@ func BenchmarkMCPWarmRun(b *testing.B) {
 		w.suna("mcp", "list")
 		worlds = append(worlds, w)
 	}
+	crowded := worlds[len(worlds)-1]
+	for i := range 1000 {
+		script := filepath.Join(crowded.ownSkill(fmt.Sprint("task-", i), fmt.Sprint("Automates task ", i, strings.Repeat(", and more of the same", 8)), "Do it."), "run.sh")
+		crowded.write(script, "echo 1")
+	}
+	crowded.suna("skills", "enable", "--all", "--yes")
 	times := make([][]time.Duration, len(worlds))
 	for b.Loop() {
 		for i, w := range worlds {

@@ -45,16 +45,16 @@ type app struct {
 func (a *app) addLaunchFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	choice := func(value *string, name, usage string, choices []string) {
-		flags.StringVar(value, name, "", usage+": `"+strings.Join(choices, "|")+"`")
+		flags.StringVar(value, name, "", usage+": "+strings.Join(choices, ", "))
 		_ = root.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 	}
 	flags.StringVar(&a.settings.Model, "model", "", "use the model `provider/name`")
-	choice(&a.settings.Guard, "guard", "what runs unasked", config.GuardModes)
+	choice(&a.settings.Guard, "guard", "the `MODE` that says what runs unasked", config.GuardModes)
 	flags.String("workspace", "", "work in `DIR`, and never outside it")
-	choice(&a.settings.Sandbox, "sandbox", "where tools work", config.SandboxBackends)
+	choice(&a.settings.Sandbox, "sandbox", "the `PLACE` where tools work", config.SandboxBackends)
 	flags.StringVar(&a.settings.Agent, "agent-id", "", "use the agent `ID`")
-	choice(&a.settings.Mode, "agent-mode", "how the agent delegates", config.AgentModes)
-	choice(&a.display, "display", "how much of each step to show", config.Displays)
+	choice(&a.settings.Mode, "agent-mode", "the `MODE` in which the agent delegates", config.AgentModes)
+	choice(&a.display, "display", "the `DETAIL` of each step", config.Displays)
 	flags.BoolVar(&a.caller.Trust, "trust", false, "accept this folder's own skills, agents, hooks and MCP servers")
 	flags.StringVar(&a.caller.Config, "config", "", "read settings from `FILE`")
 	flags.StringVar(&a.server, "server", "", "use the team server at `URL`, with the token in SUNA_TOKEN")
