@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -26,6 +27,7 @@ type Turn struct {
 	ctx    context.Context // ends with the turn
 	cancel context.CancelFunc
 	early  sync.Once
+	began  atomic.Bool // a writing call has
 
 	mu       sync.Mutex
 	project  *project
@@ -141,6 +143,7 @@ type Writes struct {
 // Begin is called just before a call runs, and the function that it returns just
 // after. If ctx ends first, files without a copy are later named as such.
 func (t *Turn) Begin(ctx context.Context, w Writes) (end func() error, err error) {
+	t.began.Store(true)
 	p := t.join()
 	if err := t.load(p); err != nil {
 		return nil, err
@@ -229,11 +232,14 @@ func (t *Turn) Close() error {
 		return nil
 	}
 	defer p.release()
-	if t.id == 0 {
-		return nil
+	if !t.began.Load() {
+		return nil // without waiting for a scan in the background
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if t.id == 0 {
+		return nil
+	}
 	defer t.leave(p)
 	defer p.trimIfOver(0)
 	return p.transact(func(tx *transaction) {
