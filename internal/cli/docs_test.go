@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -210,6 +211,33 @@ func TestDocumentedSettingsExist(t *testing.T) {
 				t.Errorf("%s: %v", path, err)
 			} else if len(cfg.Warnings) > 0 {
 				t.Errorf("%s: %s", path, cfg.Warnings)
+			}
+		}
+	})
+}
+
+func TestDocumentedLinksResolve(t *testing.T) {
+	link, heading := regexp.MustCompile(`\]\(([^):\s]+)\)|(?:src|href)="([^":]+)"`), regexp.MustCompile(`(?m)^#+ (.*)`)
+	slug := func(r rune) rune {
+		if r == ' ' {
+			return '-'
+		} else if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_' {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}
+	eachPage(t, func(path, text string) {
+		for _, match := range link.FindAllStringSubmatch(span.ReplaceAllString(fenced.ReplaceAllString(text, ""), ""), -1) {
+			target, anchor, _ := strings.Cut(match[1]+match[2], "#")
+			if target == "" {
+				target = filepath.Base(path)
+			}
+			target = filepath.Join(filepath.Dir(path), target)
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", path, err)
+			} else if anchor != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(fenced.ReplaceAllString(read(t, target), ""), -1),
+				func(h []string) bool { return strings.Map(slug, h[1]) == anchor }) {
+				t.Errorf("%s: %s has no heading for #%s", path, target, anchor)
 			}
 		}
 	})
