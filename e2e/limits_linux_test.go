@@ -123,9 +123,12 @@ func TestEndlessStreamsAreRefusedWithinAMemoryCap(t *testing.T) {
 	contains(t, w.lastRequest().Last().Text, "5 MB")
 
 	w.setenv("SUNA_BASE_URL="+server.URL, "SUNA_CONTEXT_WINDOW=100000")
-	contains(t, w.exits(1, "run", "one endless event").stderr, "64 MiB")
+	contains(t, w.exits(1, "run", "one endless event").stderr, "32 MiB")
 	piece.Store(new(`data: {"choices":[{"delta":{"content":"` + *piece.Load() + `"}}]}` + "\n\n"))
 	contains(t, w.exits(1, "run", "an endless reply").stderr, "16 MiB")
+	if size := len(w.suna("sessions", "export", "latest")); size > 1<<20 {
+		t.Errorf("the runaway reply left %d bytes in the session", size)
+	}
 	if w.connect().Daemon.PID != daemon {
 		t.Error("the daemon died")
 	}

@@ -38,6 +38,9 @@ func buildAndRun(m *testing.M) int {
 		binary += ".exe"
 	}
 	build := exec.Command("go", "build", fmt.Sprint("-race=", racing()), "-ldflags=-s -w", "-o", binary, "..")
+	if !racing() {
+		build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is released
+	}
 	if output, err := build.CombinedOutput(); err != nil {
 		fmt.Printf("%s%v\n", output, err)
 		return 1

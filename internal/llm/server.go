@@ -32,7 +32,7 @@ const (
 	// A model on a CPU can take far longer to load and read a long prompt.
 	localStartTimeout = 30 * time.Minute
 
-	maxEvent     = 64 << 20
+	maxEvent     = 32 << 20
 	maxReply     = 16 << 20 // bytes of content, which is millions of tokens
 	maxErrorBody = 64 << 10
 )

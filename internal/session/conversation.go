@@ -108,7 +108,9 @@ func (c *conversation) request(ctx context.Context) (llm.Reply, error) {
 		if reply.Text == "" && reply.Reasoning == "" && reply.Usage == (llm.Usage{}) {
 			return reply, err
 		}
-		reply.Stop = llm.Interrupted
+		// A runaway reply must not weigh on the log and on every later request.
+		const longestKept = 300_000 // tokens, more than any model writes at once
+		reply.Stop, reply.Text, reply.Reasoning = llm.Interrupted, agent.Clip(reply.Text, longestKept), agent.Clip(reply.Reasoning, longestKept)
 	}
 	if reply.Stop == llm.Interrupted || reply.Stop == llm.Refused {
 		reply.Calls, reply.Replay = nil, nil
