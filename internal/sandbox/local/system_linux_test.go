@@ -50,6 +50,8 @@ func TestRootKeepsOwnershipButNotTheSystem(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("about root")
 	}
+	testenv.Need(t, "mount")
+	testenv.Need(t, "unshare")
 	confinedTiers(t, func(t *testing.T, level tier) {
 		w := newWorld(t, level, "project").furnish()
 		w.must(os.Chown(w.Project, 1234, 1234))

@@ -24,7 +24,8 @@ func Start(settings ...string) (s *Server, err error) {
 	if path, err := exec.LookPath("initdb"); err == nil {
 		found = append(found, path)
 	}
-	if len(found) == 0 || filepath.Separator != '/' {
+	_, noSetpriv := exec.LookPath("setpriv")
+	if len(found) == 0 || os.Geteuid() == 0 && noSetpriv != nil || filepath.Separator != '/' {
 		return nil, ErrMissing
 	}
 	s = &Server{programs: filepath.Dir(found[len(found)-1])}
