@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	east "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	east "github.com/yuin/goldmark/v2/extension/ast"
 )
 
 // narrowest is the least room that margins leave for text.
@@ -32,7 +32,7 @@ type renderer struct {
 type margin struct{ first, rest string }
 
 func (r *renderer) document() {
-	r.children(dialect().Parse(text.NewReader(r.source)))
+	r.children(dialect().Parse(r.source))
 }
 
 func (r *renderer) children(parent ast.Node) {
@@ -55,8 +55,8 @@ func (r *renderer) begin(n ast.Node) {
 	start := r.lineStart(position(n))
 	apart := len(bytes.Trim(r.source[r.lineStart(max(start-1, 0)):start], "> \n")) == 0
 	_, topLevel := n.Parent().(*ast.Document)
-	_, isList := n.(*ast.List)
-	if apart || topLevel && !isList {
+	goesOn := ast.IsParagraph(n) && ast.IsParagraph(n.PreviousSibling())
+	if apart || topLevel && n.Kind() != ast.KindList && !goesOn {
 		r.emit(row{})
 	}
 	if standsAlone(n, apart) {
@@ -72,6 +72,10 @@ func standsAlone(n ast.Node, apart bool) bool {
 		return previous.HasChildren() // a blank line ends an empty item, and no other
 	}
 	// A table is carved out of a paragraph, and shares lines with its neighbours.
+	// What is left of the paragraph can even follow it, as a heading.
+	if position(n) < position(previous) {
+		return false
+	}
 	return apart || n.Kind() != east.KindTable && previous.Kind() != east.KindTable
 }
 
@@ -79,15 +83,15 @@ func (r *renderer) inPrelude(n ast.Node) bool { return position(n) < len(r.resum
 
 // position returns an offset in the first line of a block.
 func position(n ast.Node) int {
-	if _, fenced := n.(*ast.FencedCodeBlock); !fenced && n.Lines().Len() > 0 {
-		return n.Lines().At(0).Start
+	if lines := n.(ast.BlockNode).Source(); len(lines) > 0 {
+		return lines[0].Start
 	}
 	return n.Pos()
 }
 
 func (r *renderer) block(n ast.Node) {
 	switch n := n.(type) {
-	case *ast.Paragraph, *ast.TextBlock:
+	case *ast.Paragraph:
 		r.prose(r.inline(n, r.pen()))
 	case *ast.Heading:
 		r.heading(n)
@@ -100,10 +104,8 @@ func (r *renderer) block(n ast.Node) {
 		r.quoted--
 	case *ast.List:
 		r.list(n)
-	case *ast.FencedCodeBlock:
-		r.code(n, string(n.Language(r.source)))
 	case *ast.CodeBlock:
-		r.code(n, "")
+		r.code(n)
 	case *east.Table:
 		r.table(n)
 	}
@@ -150,10 +152,8 @@ func (r *renderer) list(list *ast.List) {
 		p, marker := r.palette.muted, bullet
 		if list.IsOrdered() {
 			marker = strconv.Itoa(number) + ". "
-		} else if item.HasChildren() {
-			if box, ok := item.FirstChild().FirstChild().(*east.TaskCheckBox); ok {
-				p, marker = r.checkBox(box)
-			}
+		} else if extension.IsTask(item) {
+			p, marker = r.checkBox(item)
 		}
 		width := textWidth(marker)
 		r.begin(item)
@@ -162,8 +162,8 @@ func (r *renderer) list(list *ast.List) {
 	}
 }
 
-func (r *renderer) checkBox(box *east.TaskCheckBox) (pen, string) {
-	if box.IsChecked {
+func (r *renderer) checkBox(task ast.Node) (pen, string) {
+	if status, _ := extension.TaskStatusOf(task); status == extension.TaskStatusCompleted {
 		return r.palette.added, "✓ "
 	}
 	return r.palette.muted, "☐ "

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/alecthomas/chroma/v3"
-	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/v2/ast"
 )
 
 // codeLine is a line of code that is laid out at once and coloured on demand.
@@ -24,20 +24,20 @@ func (c *codeLine) part(p *palette, i int) string {
 	return c.parts[i]
 }
 
-func (r *renderer) code(n ast.Node, language string) {
+func (r *renderer) code(n *ast.CodeBlock) {
 	indent, more := "  ", r.palette.border.paint("↪")+" "
 	if r.width < narrowest+len(indent) {
 		indent, more = "", ""
 	}
-	_, fenced := n.(*ast.FencedCodeBlock)
+	fenced := n.CodeBlockKind == ast.CodeBlockKindFenced
 	var span multiline
 	if r.inPrelude(n) {
 		span, r.resumed = r.resume.span, true
 	}
+	language, _ := n.Language(r.source)
 	lexer := lexerFor(language)
-	for i := range n.Lines().Len() {
-		segment := n.Lines().At(i)
-		line := &codeLine{text: strings.TrimRight(string(segment.Value(r.source)), " \n"), lexer: lexer, span: span}
+	for i, segment := range n.Value.Segments() {
+		line := &codeLine{text: strings.TrimRight(string(segment.Bytes(r.source)), " \n"), lexer: lexer, span: span}
 		if line.text == "" && segment.Start >= r.complete {
 			break // nothing has been written on the last line yet
 		}

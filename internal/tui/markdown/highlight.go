@@ -31,7 +31,7 @@ var multilines = [...]multiline{
 // every file pattern for a name it does not know, which takes milliseconds.
 var lexersByName = sync.OnceValue(func() map[string]chroma.Lexer {
 	byName := map[string]chroma.Lexer{}
-	all := lexers.GlobalLexerRegistry.Lexers
+	all := lexers.GlobalLexerRegistry.All()
 	for _, lexer := range all {
 		for _, pattern := range lexer.Config().Filenames {
 			name := strings.ToLower(strings.TrimPrefix(pattern, "*."))
@@ -68,7 +68,7 @@ func tokens(lexer chroma.Lexer, text string) (all []chroma.Token) {
 			all = nil
 		}
 	}()
-	sequence, err := lexer.Tokenise(&chroma.TokeniseOptions{State: "root"}, text)
+	sequence, err := lexer.Tokenise(text)
 	if err != nil {
 		return nil
 	}

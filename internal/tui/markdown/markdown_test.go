@@ -98,6 +98,18 @@ func TestStreamedEqualsWhole(t *testing.T) {
 	})
 }
 
+func TestAHeadingLeftOverFromATableIsNotFrozen(t *testing.T) {
+	const source = "a\nb\n-|\n- "
+	d := New(colours, 20)
+	for _, letter := range source {
+		d.Append(string(letter))
+		d.Len()
+	}
+	if got, want := lines(d), Render(colours, 20, source); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestLinesFitAndHoldOnlyOurStyles(t *testing.T) {
 	styles := regexp.MustCompile("\x1b\\[[0-9;]*m")
 	rapid.Check(t, func(t *rapid.T) {
@@ -142,6 +154,8 @@ func TestLongBlocksAreFrozenAsTheyStream(t *testing.T) {
 		"list":           numbered(1000, "1. item %d\n"),
 		"nested list":    "- all\n" + numbered(1000, "  - item %d\n"),
 		"quote":          numbered(1000, "> part %d\n>\n"),
+		"paragraph":      numbered(1000, "line %d\n"),
+		"long quote":     numbered(1000, "> %d\n"),
 		"table":          "a | b\n-|-\n" + numbered(450, "%d | x\n"),
 	} {
 		d := New(colours, 40)
@@ -154,6 +168,13 @@ func TestLongBlocksAreFrozenAsTheyStream(t *testing.T) {
 		if !slices.Equal(lines(d), Render(colours, 40, source)) {
 			t.Errorf("%s: streamed differs from whole", name)
 		}
+	}
+}
+
+func TestALongParagraphKeepsItsLinesTogether(t *testing.T) {
+	source := numbered(350, "line %d\n")
+	if got := visible(Render(colours, 40, source)); got+"\n" != source {
+		t.Errorf("got\n%s", got)
 	}
 }
 

@@ -5,36 +5,36 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	east "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	east "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 )
 
 // dialect leaves out HTML, so that Vec<T> is not swallowed as a tag, and link
 // definitions, which would change blocks that are already frozen.
 var dialect = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(
-		parser.WithBlockParsers(inOrder(
+	return parser.New(
+		parser.WithDefaultParsers(false),
+		parser.WithBlockParsers(inOrder[parser.BlockParser](
 			parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(),
 			shallow{parser.NewListParser()}, parser.NewListItemParser(),
 			parser.NewCodeBlockParser(), parser.NewATXHeadingParser(),
 			fenceParser{parser.NewFencedCodeBlockParser()},
-			shallow{parser.NewBlockquoteParser()}, parser.NewParagraphParser())...),
-		parser.WithInlineParsers(inOrder(
-			extension.NewTaskCheckBoxParser(), parser.NewCodeSpanParser(),
-			linkParser{parser.NewLinkParser()}, parser.NewAutoLinkParser(), emphasisParser{})...),
-		parser.WithParagraphTransformers(inOrder(extension.NewTableParagraphTransformer())...),
-		parser.WithASTTransformers(inOrder(extension.NewTableASTTransformer())...),
+			shallow{parser.NewBlockquoteParser()}, paged{parser.NewParagraphParser()})...),
+		parser.WithInlineParsers(inOrder[parser.InlineParser](
+			parser.NewCodeSpanParser(), linkParser{parser.NewLinkParser()}, parser.NewAutoLinkParser(), emphasisParser{})...),
+		parser.WithExtensions(extension.NewTableParser(), extension.NewTaskListItemParser()),
 	)
 })
 
-func inOrder(values ...any) []util.PrioritizedValue {
-	ranked := make([]util.PrioritizedValue, len(values))
-	for i, v := range values {
-		ranked[i] = util.Prioritized(v, i)
+// inOrder ranks parsers as they are listed, after those of the extensions.
+func inOrder[T any](parsers ...T) []util.PrioritizedValue[T] {
+	ranked := make([]util.PrioritizedValue[T], len(parsers))
+	for i, p := range parsers {
+		ranked[i] = util.Prioritized(p, 1000+i)
 	}
 	return ranked
 }
@@ -52,6 +52,23 @@ func (p shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (a
 	// In a list, the parser is asked only so that it can make way for the next item.
 	if depth > deepest && parent.Kind() != ast.KindList {
 		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, pc)
+}
+
+// paged starts another paragraph when one has gone on for very many lines, so
+// that those can be frozen. It leaves alone what may be a table.
+type paged struct{ parser.BlockParser }
+
+func (paged) CanInterruptParagraph() bool { return true }
+
+func (p paged) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	const page = 100
+	if open, ok := pc.LastOpenedBlock().Node.(*ast.Paragraph); ok {
+		lines := open.Source()
+		if len(lines) != page || bytes.IndexByte(reader.Source()[lines[0].Start:lines[page-1].Stop], '|') >= 0 {
+			return nil, parser.NoChildren
+		}
 	}
 	return p.BlockParser.Open(parent, reader, pc)
 }
@@ -78,14 +95,14 @@ type fenceParser struct{ parser.BlockParser }
 func (p fenceParser) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	node, state := p.BlockParser.Open(parent, reader, pc)
 	if node != nil {
-		node.SetAttributeString("indent", pc.BlockOffset())
+		node.SetAttribute("indent", text.NewMultiLineValueFromString(spaces(pc.BlockOffset()), text.IdentityDecoder))
 	}
 	return node, state
 }
 
-func fenceIndent(n *ast.FencedCodeBlock) int {
-	indent, _ := n.AttributeString("indent")
-	return indent.(int)
+func fenceIndent(n *ast.CodeBlock) string {
+	indent, _ := n.Attribute("indent")
+	return indent.Str(nil)
 }
 
 // emphasisParser reads *, _ and ~~. Unlike CommonMark it accepts **注意：**这里,
@@ -96,19 +113,19 @@ type emphasisParser struct{}
 func (emphasisParser) Trigger() []byte { return []byte("*_~") }
 
 func (emphasisParser) Parse(_ ast.Node, block text.Reader, pc parser.Context) ast.Node {
-	before := block.PrecendingCharacter()
+	before := block.PrecedingCharacter()
 	line, segment := block.PeekLine()
-	d := parser.ScanDelimiter(line, before, 1, delimiter(line[0]))
-	if d == nil || d.Char == '~' && (d.Length != 2 || before == '~') {
+	mark := line[0]
+	length := len(line) - len(bytes.TrimLeft(line, string(mark)))
+	if mark == '~' && (length != 2 || before == '~') {
 		return nil
 	}
-	if d.Char != '_' && d.Length < len(line) {
-		if after := util.ToRune(line, d.Length); isCJK(before) || isCJK(after) {
-			d.CanOpen, d.CanClose = !unicode.IsSpace(after), !unicode.IsSpace(before)
-		}
+	if mark == '_' || length == len(line) || !isCJK(before) && !isCJK(util.ToRune(line, length)) {
+		return parser.ParseDelimiter(block, 1, delimiter(mark), pc)
 	}
-	d.Segment = segment.WithStop(segment.Start + d.Length)
-	block.Advance(d.Length)
+	d := parser.NewDelimiter(!unicode.IsSpace(util.ToRune(line, length)), !unicode.IsSpace(before), length, mark, delimiter(mark))
+	d.Value = text.NewSingleLineValueFromSegment(segment.WithStop(segment.Start+length), block.Decoder())
+	block.Advance(length)
 	pc.PushDelimiter(d)
 	return d
 }
@@ -126,8 +143,11 @@ func (delimiter) CanOpenCloser(opener, closer *parser.Delimiter) bool {
 }
 
 func (d delimiter) OnMatch(length int) ast.Node {
-	if d == '~' {
+	switch {
+	case d == '~':
 		return east.NewStrikethrough()
+	case length == 1:
+		return ast.NewEmphasis()
 	}
-	return ast.NewEmphasis(length)
+	return ast.NewStrong()
 }

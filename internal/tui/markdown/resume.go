@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/v2/ast"
+	east "github.com/yuin/goldmark/v2/extension/ast"
 )
 
 // goldmark cannot pause in the middle of a document. To freeze what is finished,
@@ -60,14 +60,14 @@ func (r *renderer) resumeAt(c cut) resume {
 		case *ast.ListItem:
 			next.prelude += indent + itemOpener(n) + "#\n"
 			next.numbers = append(next.numbers, itemNumber(n))
-			indent += spaces(n.Offset)
+			indent += spaces(n.Offset())
 		}
 	}
 	if c.inside {
 		switch n := c.node.(type) {
-		case *ast.FencedCodeBlock:
+		case *ast.CodeBlock:
 			line, _, _ := bytes.Cut(r.source[n.Pos():], []byte("\n"))
-			next.prelude += indent + spaces(fenceIndent(n)) + string(line) + "\n"
+			next.prelude += indent + fenceIndent(n) + string(line) + "\n"
 		case *east.Table:
 			head := r.lineStart(n.Pos())
 			next.prelude += string(r.source[head:r.lineStart(n.FirstChild().NextSibling().Pos())])
@@ -82,10 +82,10 @@ func itemOpener(item *ast.ListItem) string {
 	marker := string(list.Marker)
 	if list.IsOrdered() {
 		// Markdown allows three spaces before a marker and four after it.
-		marker = strings.Repeat("1", max(1, item.Offset-8)) + marker
+		marker = strings.Repeat("1", max(1, item.Offset()-8)) + marker
 	}
-	after := max(1, min(4, item.Offset-len(marker)))
-	return spaces(item.Offset-len(marker)-after) + marker + spaces(after)
+	after := max(1, min(4, item.Offset()-len(marker)))
+	return spaces(item.Offset()-len(marker)-after) + marker + spaces(after)
 }
 
 func itemNumber(item ast.Node) int {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/v2/ast"
+	east "github.com/yuin/goldmark/v2/extension/ast"
 )
 
 const (
@@ -22,10 +22,18 @@ func (r *renderer) table(table *east.Table) {
 	r.resumed = true
 	header := r.cells(table.FirstChild(), r.pen()+bold)
 	_, topLevel := table.Parent().(*ast.Document)
+	var aligns []east.Alignment
+	for cell := range table.FirstChild().Children() {
+		aligns = append(aligns, cell.(*east.TableCell).Alignment)
+	}
 	var page [][]spans
-	for n := table.FirstChild().NextSibling(); n != nil; n = n.NextSibling() {
+	var first ast.Node
+	if body := table.FirstChild().NextSibling(); body != nil {
+		first = body.FirstChild()
+	}
+	for n := first; n != nil; n = n.NextSibling() {
 		if len(page) == tablePage {
-			r.tablePage(header, page, table.Alignments)
+			r.tablePage(header, page, aligns)
 			r.emit(row{})
 			page = nil
 			if topLevel {
@@ -34,7 +42,7 @@ func (r *renderer) table(table *east.Table) {
 		}
 		page = append(page, r.cells(n, r.pen()))
 	}
-	r.tablePage(header, page, table.Alignments)
+	r.tablePage(header, page, aligns)
 }
 
 func (r *renderer) cells(tableRow ast.Node, p pen) []spans {

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
 
 	"suna/internal/report"
 	"suna/internal/tui/look"
@@ -69,9 +68,9 @@ func (t *Transcript) LastReply() string {
 
 func codeBlocks(markdown string) (blocks []string) {
 	source := []byte(markdown)
-	_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		if entering && (node.Kind() == ast.KindFencedCodeBlock || node.Kind() == ast.KindCodeBlock) {
-			blocks = append(blocks, string(bytes.TrimSuffix(node.Lines().Value(source), []byte("\n"))))
+	_ = ast.Walk(parser.New().Parse(source), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if code, ok := node.(*ast.CodeBlock); ok && entering {
+			blocks = append(blocks, string(bytes.TrimSuffix(code.Value.Bytes(source), []byte("\n"))))
 		}
 		return ast.WalkContinue, nil
 	})
