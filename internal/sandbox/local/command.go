@@ -15,11 +15,11 @@ import (
 
 // A job is a program for a launcher to start.
 type job struct {
-	Path  string
-	Args  []string
-	Env   []string
-	Dir   string
-	Reach reach
+	Path    string
+	Args    []string
+	Env     []string
+	Dir     string
+	Granted sandbox.Access
 }
 
 var errClosed = errors.New("the sandbox is closed")
@@ -36,17 +36,17 @@ func (m *machine) Start(c sandbox.Command) (sandbox.Process, error) {
 	}
 	b := m.box
 	b.prepare.Do(b.makeFolders)
-	j := job{Path: b.shell, Args: shellArgs(b.info.Shell, c.Script), Env: slices.Clip(c.Env), Dir: c.Dir, Reach: m.reach}
+	j := job{Path: b.shell, Args: shellArgs(b.info.Shell, c.Script), Env: slices.Clip(c.Env), Dir: c.Dir, Granted: m.Access}
 	// Whoever may read the SSH keys may use the agent that holds them.
 	if keys := filepath.Join(b.info.Home, ".ssh"); len(m.Read) > 0 && m.canRead(resolved(keys)) && !b.info.Policy.CanRead(resolved(keys)) {
-		j.Reach.Read = slices.Concat(m.Read, resolvedGrants([]string{b.env.Get("SSH_AUTH_SOCK")}))
+		j.Granted.Read = slices.Concat(m.Read, resolvedGrants([]string{b.env.Get("SSH_AUTH_SOCK")}))
 	}
 	if b.ownTemp != "" {
 		j.Env = append(j.Env, "TMPDIR="+b.ownTemp)
 	}
 	l := b.confined
 	if m.Unconfined {
-		l, j.Reach.Policy = b.open, b.sealed
+		l = b.open
 	}
 	p, err := run(l, j, nil, nil, c.Output)
 	if errors.Is(err, syscall.E2BIG) {

@@ -90,6 +90,19 @@ func TestFilesThatChangeBetweenCommands(t *testing.T) {
 	})
 }
 
+// A folder that has long been unchanged is not searched again until it changes.
+func TestSecretsThatAppearInQuietFolders(t *testing.T) {
+	layouts(t, func(w *world) {
+		w.write(w.at(".config/other"), "")
+		c := w.enter(sandbox.Access{})
+		for _, name := range []string{".config/gh/hosts.yml", ".pgpass", ".docker/config.json"} {
+			c.works("sleep 0.03", "true", "true")
+			w.write(w.at(name), "secret")
+			c.fails("cat ~/" + name)
+		}
+	})
+}
+
 func TestGrantsCoverOneCallAndOnlyWhatTheyName(t *testing.T) {
 	confinedTiers(t, func(t *testing.T, level tier) {
 		w := newWorld(t, level, "project").furnish()

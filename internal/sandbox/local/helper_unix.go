@@ -87,8 +87,8 @@ func (h *helper) serve() {
 			case d.Job != nil:
 				h.start(d)
 				continue
-			case d.Expect != nil:
-				h.forker.expect(*d.Expect)
+			case d.Warm:
+				h.forker.warm()
 			case h.trees[d.Mark] != nil:
 				h.trees[d.Mark].doomed = true
 			}

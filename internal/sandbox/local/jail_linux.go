@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -164,6 +165,9 @@ func (f *forker) setUp() error {
 		return err
 	}
 	_ = unix.CloseRange(3, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC) // what the daemon's parent leaked
+	if p := f.jail.Policy; f.jail.Tier.Kind == landlock {
+		p.Protected = slices.DeleteFunc(p.Protected, func(path string) bool { return slices.Contains(f.jail.Git, path) })
+	}
 	if f.jail.Tier.Kind != namespaces {
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -43,18 +42,7 @@ type ruleset struct {
 	fd      int
 	handled uint64
 	err     error
-	listed  []listing
-}
-
-// A listing is a folder whose entries got a rule each.
-type listing struct {
-	dir      string
-	modified time.Time // zero if too recent to tell a later change by
-}
-
-func (l listing) changed() bool {
-	info, err := os.Stat(l.dir)
-	return err != nil || !info.ModTime().Equal(l.modified)
+	listed  []stamp // of the folders whose entries got a rule each
 }
 
 func createRuleset(handled, scoped uint64) (*ruleset, error) {
@@ -179,16 +167,6 @@ func (s *ruleset) allowSockets(j jail, r reach, zones []zone) {
 	}
 }
 
-func zonesBelow(zones []zone, least level) []string {
-	var paths []string
-	for _, z := range zones {
-		if z.level < least {
-			paths = append(paths, z.path)
-		}
-	}
-	return paths
-}
-
 // around calls allow on as few paths as make up a tree less its holes. A rule
 // on a folder covers all below it, so a folder with a hole gets none, and each
 // of its other entries gets one.
@@ -200,13 +178,7 @@ func (s *ruleset) around(path string, holes []string, allow func(path string)) {
 		allow(path)
 		return
 	}
-	if info, err := os.Stat(path); err == nil {
-		l := listing{dir: path}
-		if time.Since(info.ModTime()).Abs() > 20*time.Millisecond { // file times tick coarsely
-			l.modified = info.ModTime()
-		}
-		s.listed = append(s.listed, l)
-	}
+	s.listed = append(s.listed, stampContent(path))
 	var inner []string
 	entries, _ := os.ReadDir(path)
 	for _, entry := range entries {

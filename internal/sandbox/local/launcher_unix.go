@@ -45,11 +45,11 @@ func (l *launcher) ready() (*link, error) {
 	return l.helper, nil
 }
 
-// warm gets ready for commands with a reach. It leaves a failure for the first
-// of them to run into and report.
-func (l *launcher) warm(r reach) {
+// warm gets ready for commands. It leaves a failure for the first of them to run
+// into and report.
+func (l *launcher) warm() {
 	if helper, err := l.ready(); err == nil {
-		_ = helper.wire.send(order{Expect: &r})
+		_ = helper.wire.send(order{Warm: true})
 	}
 }
 
@@ -123,8 +123,9 @@ func startHelper(j jail) (*link, error) {
 		return nil, err
 	}
 	// Its own session keeps it from the signals that a terminal sends the daemon.
+	// A second processor would only have threads wake each other.
 	cmd := &exec.Cmd{
-		Args: []string{helperName}, Env: []string{"GOMAXPROCS=2", "GORACE=" + os.Getenv("GORACE")}, Dir: "/",
+		Args: []string{helperName}, Env: []string{"GOMAXPROCS=1", "GORACE=" + os.Getenv("GORACE")}, Dir: "/",
 		ExtraFiles: []*os.File{its}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	err = startJailed(cmd, j)

@@ -32,7 +32,7 @@ type launcher struct {
 
 func newLauncher(j jail) *launcher { return &launcher{jail: j, running: map[*process]bool{}} }
 
-func (*launcher) warm(reach) {}
+func (*launcher) warm() {}
 
 func (l *launcher) tier() tier { return l.jail.Tier }
 

@@ -34,7 +34,6 @@ type box struct {
 	info     sandbox.Info
 	shell    string
 	env      config.Env
-	sealed   *sandbox.Policy // what is left of the policy for an unconfined command
 	confined *launcher
 	open     *launcher // for unconfined commands, which see the user's processes and network
 
@@ -58,7 +57,7 @@ func newBox(setup Setup, t tier) (sandbox.Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &box{env: setup.Env, sealed: sealedPolicy(setup.Folder)}
+	b := &box{env: setup.Env}
 	b.info = sandbox.Info{OS: runtime.GOOS, Home: homeFolder(setup.Env), Policy: policy, Unconfined: t.Kind == none}
 	b.info.Shell, b.shell = findShell(setup.Env)
 	b.info.Temp = setup.Project
@@ -67,17 +66,17 @@ func newBox(setup Setup, t tier) (sandbox.Sandbox, error) {
 		b.info.Temp = temps[0]
 	}
 	b.confined = newLauncher(jail{
-		Tier: t, Offline: !policy.Network, Temps: temps, Spares: sparesFolder(setup.Folder),
+		Tier: t, Policy: policy, Offline: !policy.Network, Temps: temps, Spares: sparesFolder(setup.Folder),
 		Git: findRepository(resolved(setup.Project)).protected(),
 	})
 	b.open = b.confined
 	if t.Kind != none {
-		b.open = newLauncher(jail{Tier: t, SealOnly: true, Spares: sparesFolder(setup.Folder)})
+		b.open = newLauncher(sealOnlyJail(t, setup.Folder))
 	}
 	return b, nil
 }
 
-func (b *box) Warm() { go b.confined.warm(reach{Policy: b.info.Policy}) }
+func (b *box) Warm() { go b.confined.warm() }
 
 func (b *box) Close() error {
 	b.confined.close()

@@ -56,7 +56,7 @@ func mountView(j jail, r reach) error {
 	}
 	m := &mounter{}
 	defer func() { closeAll(m.held) }()
-	zones := findZones(r)
+	zones, _ := findZones(r)
 	var noDevices uint64
 	var allowed []string
 	if !j.SealOnly { // a read-only mount would still let root write to a disk

@@ -23,12 +23,10 @@ type process struct {
 // that it prints goes to w.
 func run(l *launcher, j job, stdin, stdout *os.File, w io.Writer) (*process, error) {
 	if stdin == nil {
-		empty, err := os.Open(os.DevNull)
-		if err != nil {
+		var err error
+		if stdin, err = noInput(); err != nil {
 			return nil, err
 		}
-		defer empty.Close()
-		stdin = empty
 	}
 	out, err := newOutput(w)
 	if err != nil {
@@ -46,6 +44,8 @@ func run(l *launcher, j job, stdin, stdout *os.File, w io.Writer) (*process, err
 	go p.follow(out)
 	return p, nil
 }
+
+var noInput = sync.OnceValues(func() (*os.File, error) { return os.Open(os.DevNull) })
 
 // lastOfEach drops the variables that later ones override, as os/exec does.
 func lastOfEach(env []string) []string {

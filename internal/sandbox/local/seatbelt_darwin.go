@@ -45,13 +45,13 @@ type forker struct{ jail jail }
 
 func (*forker) setUp() error { return nil }
 
-func (*forker) expect(reach) {}
+func (*forker) warm() {}
 
 func (f *forker) fork(m mark, j *job, attr *syscall.ProcAttr) (int, error) {
 	attr.Env = lastOfEach(append(attr.Env, fmt.Sprint(markVariable, uint64(m))))
 	path, args := j.Path, j.Args
 	if f.jail.Tier.Kind == seatbelt {
-		path, args = sandboxExec, slices.Concat(confinedArgs(f.jail, j.Reach), []string{j.Path}, j.Args[1:])
+		path, args = sandboxExec, slices.Concat(confinedArgs(f.jail, reach{f.jail.Policy, j.Granted}), []string{j.Path}, j.Args[1:])
 	}
 	pid, err := syscall.ForkExec(path, args, attr)
 	if err == nil {

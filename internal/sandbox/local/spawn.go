@@ -68,7 +68,7 @@ func spawn(folder config.Folder, program Program, t tier) (*Child, error) {
 	defer itsStdout.Close()
 
 	l, release := spawners.borrow(folder, t)
-	j := job{Path: path, Args: append([]string{path}, program.Args...), Env: program.Env, Dir: program.Dir, Reach: reach{Policy: sealedPolicy(folder)}}
+	j := job{Path: path, Args: append([]string{path}, program.Args...), Env: program.Env, Dir: program.Dir}
 	p, err := run(l, j, itsStdin, itsStdout, program.Stderr)
 	if err != nil {
 		stdin.Close()
@@ -107,7 +107,7 @@ func (p *spawnerPool) borrow(folder config.Folder, t tier) (l *launcher, release
 	key := spawnerKey{folder, t}
 	s := p.all[key]
 	if s == nil {
-		s = &spawner{launcher: newLauncher(jail{Tier: t, SealOnly: true, Spares: sparesFolder(folder)})}
+		s = &spawner{launcher: newLauncher(sealOnlyJail(t, folder))}
 		if p.all == nil {
 			p.all = map[spawnerKey]*spawner{}
 		}

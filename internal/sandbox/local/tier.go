@@ -9,6 +9,7 @@ import (
 
 	"suna/internal/config"
 	"suna/internal/i18n"
+	"suna/internal/sandbox"
 )
 
 // A tier is a way of confining commands.
@@ -60,12 +61,17 @@ func Confined() bool { return bestTier().Kind != none }
 // A jail is what all the commands of one helper have in common.
 type jail struct {
 	Tier     tier
+	Policy   *sandbox.Policy
 	SealOnly bool // keep commands from Suna's own data, and from nothing else
 	Offline  bool
 	Temps    []string // writable, but other programs' sockets live there too
 	Git      []string // the protected paths that Landlock alone has to leave open
 	Spares   string   // a sealed folder for the helper's own files, or ""
 	Mark     mark
+}
+
+func sealOnlyJail(t tier, folder config.Folder) jail {
+	return jail{Tier: t, Policy: sealedPolicy(folder), SealOnly: true, Spares: sparesFolder(folder)}
 }
 
 // A mark is carried by every process of a command, and tells whose it is. Its

@@ -3,10 +3,8 @@ package local
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -26,16 +24,8 @@ type forker struct {
 type view struct {
 	work   chan func()
 	zones  []zone
-	listed []listing
-}
-
-// A zone is an existing path whose level differs from that of its folder.
-type zone struct {
-	path  string
-	level level
-	kind  uint32 // S_IFDIR, S_IFREG, …
-	// A rule holds on to a file, not its name, so a replaced file needs a new one.
-	device, inode uint64
+	found  []stamp // of the search for zones
+	listed []stamp // of the folders whose entries got a rule each
 }
 
 func (f *forker) fork(m mark, j *job, attr *syscall.ProcAttr) (pid int, err error) {
@@ -43,7 +33,7 @@ func (f *forker) fork(m mark, j *job, attr *syscall.ProcAttr) (pid int, err erro
 	if f.jail.Tier.Kind == none {
 		return syscall.ForkExec(j.Path, j.Args, attr)
 	}
-	v, err := f.viewFor(j.Reach)
+	v, err := f.viewFor(j.Granted)
 	if err != nil {
 		return 0, fmt.Errorf("cannot confine it: %w", err)
 	}
@@ -54,66 +44,44 @@ func (f *forker) fork(m mark, j *job, attr *syscall.ProcAttr) (pid int, err erro
 	return pid, err
 }
 
-// expect makes the usual view ahead of the first command.
-func (f *forker) expect(r reach) {
+// warm makes the usual view ahead of the first command.
+func (f *forker) warm() {
 	if f.jail.Tier.Kind != none && f.usual == nil {
-		_, _ = f.viewFor(r)
+		_, _ = f.viewFor(sandbox.Access{})
 	}
 }
 
-func (f *forker) viewFor(r reach) (*view, error) {
-	if f.jail.Tier.Kind == landlock {
-		r.Policy.Protected = slices.DeleteFunc(r.Policy.Protected, func(path string) bool { return slices.Contains(f.jail.Git, path) })
-	}
-	zones := findZones(r)
+func (f *forker) viewFor(granted sandbox.Access) (*view, error) {
+	r := reach{f.jail.Policy, granted}
 	if len(r.Read)+len(r.Write) > 0 {
-		return newView(f.jail, r, zones)
+		return newView(f.jail, r)
 	}
 	if f.usual != nil {
-		if slices.Equal(f.usual.zones, zones) && !slices.ContainsFunc(f.usual.listed, listing.changed) {
+		if f.usual.fits(r) {
 			return f.usual, nil
 		}
 		close(f.usual.work) // its commands keep their confinement
 	}
 	var err error
-	f.usual, err = newView(f.jail, r, zones)
+	f.usual, err = newView(f.jail, r)
 	return f.usual, err
 }
 
-func findZones(r reach) []zone {
-	var dotFiles []string
-	if dir := r.Policy.DotFiles; dir != "" {
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), ".") {
-				dotFiles = append(dotFiles, filepath.Join(dir, entry.Name()))
-			}
-		}
+// fits reports whether the view's rules still hold on to the right files.
+func (v *view) fits(r reach) bool {
+	if anyOutdated(v.listed) {
+		return false
 	}
-	var zones []zone
-	for _, path := range r.boundaries(dotFiles...) {
-		var stat unix.Stat_t
-		if unix.Lstat(path, &stat) != nil {
-			continue
-		}
-		if level := r.level(path); path == "/" || level != zoneOf(zones, path).level {
-			zones = append(zones, zone{path, level, stat.Mode & unix.S_IFMT, stat.Dev, stat.Ino})
-		}
+	if v.found != nil && !anyOutdated(v.found) {
+		return true
 	}
-	return zones
+	zones, found := findZones(r)
+	v.found = found
+	return slices.Equal(v.zones, zones)
 }
 
-// zoneOf returns the innermost of the sorted zones that holds a path.
-func zoneOf(zones []zone, path string) zone {
-	for _, z := range slices.Backward(zones) {
-		if sandbox.Within(z.path, path) {
-			return z
-		}
-	}
-	return zone{}
-}
-
-func newView(j jail, r reach, zones []zone) (*view, error) {
+func newView(j jail, r reach) (*view, error) {
+	zones, _ := findZones(r)
 	b := newBroker(j, r)
 	rules, err := newRuleset(j, r, zones, b)
 	if err != nil {

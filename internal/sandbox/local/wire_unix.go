@@ -15,9 +15,9 @@ import (
 
 // An order with nothing but a mark kills that command.
 type order struct {
-	Mark   mark
-	Job    *job   // to start; its three standard files come with the order
-	Expect *reach // to get ready for
+	Mark mark
+	Job  *job // to start; its three standard files come with the order
+	Warm bool // get ready for commands
 }
 
 // A report tells the daemon about a command.
