@@ -46,9 +46,9 @@ type app struct {
 	warned  []string
 }
 
-func newApp(options Options, width, height int) *app {
+func newApp(options Options, daemon *link.Link, width, height int) *app {
 	a := &app{
-		options: options, link: &link.Link{Dial: options.Dial}, terminal: newTerminal(options.Caller.Env, width, height),
+		options: options, link: daemon, terminal: newTerminal(options.Caller.Env, width, height),
 		transcript: transcript.New(), composer: composer.New(), dialogs: &dialog.Stack{},
 	}
 	a.composer.Commands, a.composer.Send = a.completions, a.send
@@ -109,7 +109,7 @@ func (a *app) connect(delay time.Duration) tea.Cmd {
 				})
 			}
 			if !a.offline {
-				return tea.Batch(watch, a.greet(), a.loadSkills(), a.loadServers(link.Nothing), releaseMemory)
+				return tea.Batch(watch, a.greet(), a.loadSkills(), a.loadServers(link.Nothing), rest)
 			}
 			a.offline = false
 			a.transcript.Note(look.Success, a.look.T("Reconnected."))
@@ -227,7 +227,7 @@ func (a *app) changed(before, after protocol.State) tea.Cmd {
 	case after.Status == protocol.Waiting && before.Status != protocol.Waiting:
 		return a.terminal.notify(a.look.T("Suna needs your answer: %s", after.Title))
 	case before.Status.Live() && !after.Status.Live():
-		return tea.Batch(a.terminal.notify(a.look.T("Suna's run has ended: %s", after.Title)), a.loadSkills(), releaseMemory)
+		return tea.Batch(a.terminal.notify(a.look.T("Suna's run has ended: %s", after.Title)), a.loadSkills(), rest)
 	}
 	return nil
 }

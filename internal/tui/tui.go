@@ -11,11 +11,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 
 	"suna/internal/config"
@@ -47,10 +49,14 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return protocol.Usage(errors.New("the TUI needs a terminal; in a script or a pipe, use `suna run PROMPT`"))
 	}
-	a := newApp(options, width, height)
+	// Starting the daemon and filling the table of characters' widths take as long
+	// as getting to the first frame, so they go on beside it.
+	daemon := &link.Link{Dial: options.Dial}
+	go daemon.Connect() //nolint:errcheck // Init connects too, and shows the error
+	go ansi.StringWidthWc("─")
+	a := newApp(options, daemon, width, height)
 	program := tea.NewProgram(a, tea.WithContext(ctx), tea.WithColorProfile(colors(options.Caller.Env)),
-		// A key shows at the next tick. Ticks that find no change cost next to
-		// nothing, and they stop when the screen is at rest.
+		// The first frame waits for a tick. Ticks stop when the screen is at rest.
 		tea.WithFPS(120))
 	if _, err := program.Run(); err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted) {
 		return err
@@ -73,10 +79,12 @@ func colors(env config.Env) colorprofile.Profile {
 	return colorprofile.Env(env)
 }
 
-// releaseMemory follows a burst of work. An idle program allocates nothing, so no
-// collection would come to give the burst's garbage back.
-func releaseMemory() tea.Msg {
+// rest follows a burst of work, such as the launch.
+func rest() tea.Msg {
 	time.Sleep(400 * time.Millisecond) // until the last frame is drawn
+	// From here on one thread does, and a second would wake only to look for work.
+	runtime.GOMAXPROCS(1)
+	// An idle program allocates nothing, so no collection would come by itself.
 	debug.FreeOSMemory()
 	return nil
 }
