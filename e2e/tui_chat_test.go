@@ -77,6 +77,20 @@ func TestTUIShowsToolsPlanAndBothDisplays(t *testing.T) {
 	contains(t, w.read(w.data.Config()), "verbose")
 }
 
+func TestTUIShowsAPlanOnlyUntilItsRunIsDone(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "bash")
+	w := newWorld(t)
+	w.says(calls("plan", `{"steps":[{"text":"left open","status":"active"}]}`), text("enough"), shell(`echo li''ve; sleep 60`))
+	term := w.tui("--guard", "auto").send("work").sees("enough").loses("Working").send("something else").sees("│ live")
+	lacks(t, term.screen(), "left open")
+}
+
+func TestTUIGivesBackWhatFollowsACommandThatTakesNothing(t *testing.T) {
+	t.Parallel()
+	newWorld(t).tui().send("/help me with this").sees("Usage: /help", "› /help me with this")
+}
+
 func TestTUIApprovals(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "bash")
@@ -223,7 +237,7 @@ func TestTUIHoldsItsPlaceWhileStreaming(t *testing.T) {
 	first := calls("listdir", `{"path":"."}`)
 	first.Text, first.Until = numberedLines("line %03d", 100), release
 	w.says(first, llmtest.Step{Text: numberedLines("later %03d", 100), Chunk: 20})
-	term := w.tui().send("go").sees("line 100").press(pageUp, wheelUp).sees("jump to the end", "line 055")
+	term := w.tui().send("go").sees("line 100").press(pageUp, wheelUp).sees("jump to the end", "line 052")
 	top, _, _ := strings.Cut(term.screen(), "\n")
 	close(release)
 	if term.idle(); !strings.HasPrefix(term.screen(), top) {

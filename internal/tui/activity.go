@@ -69,7 +69,7 @@ func (a *app) progress(width, height int) []string {
 		lines = append(lines, a.activity.line(l, run, width))
 	}
 	queue := queueLines(l, s.queue(), width)
-	if s.live() {
+	if s.live() && !a.transcript.Run().OldPlan {
 		lines = append(lines, planLines(l, s.state.Plan, width, min(height-len(lines)-len(queue), 6))...)
 	}
 	lines = append(lines, queue...)

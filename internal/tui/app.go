@@ -16,6 +16,7 @@ import (
 	"suna/internal/tui/dialog"
 	"suna/internal/tui/link"
 	"suna/internal/tui/look"
+	"suna/internal/tui/panel"
 	"suna/internal/tui/transcript"
 )
 
@@ -39,10 +40,10 @@ type app struct {
 	activity   activity
 	// overview is what a new session would start with, once the daemon has said.
 	overview *protocol.Overview
-	// offered are the commands that come from the daemon, such as skills.
-	offered []command
-	pinned  []string // the skills that go with each message
-	servers []protocol.MCPServer
+
+	host    panel.Host
+	skills  *panel.Skills
+	servers *panel.Servers
 	warned  []string
 }
 
@@ -51,6 +52,12 @@ func newApp(options Options, daemon *link.Link, width, height int) *app {
 		options: options, link: daemon, terminal: newTerminal(options.Caller.Env, width, height),
 		transcript: transcript.New(), composer: composer.New(), dialogs: &dialog.Stack{},
 	}
+	a.host = panel.Host{
+		Look: &a.look, Link: a.link, Dialogs: a.dialogs, Caller: options.Caller,
+		Say: a.say, Usage: a.usage, Draft: a.composer.Restore, Copy: a.copy,
+		State: func() protocol.State { return a.session.state }, Settings: a.settings, Open: a.open, Refresh: a.refresh,
+	}
+	a.skills, a.servers = &panel.Skills{Host: a.host}, &panel.Servers{Host: a.host}
 	a.composer.Commands, a.composer.Send = a.completions, a.send
 	a.composer.LoadMentions, a.composer.LoadHistory = a.loadMentions, a.loadHistory
 	a.composer.Set(options.Draft)
@@ -79,7 +86,7 @@ func (a *app) Init() tea.Cmd {
 	case o.Resume != "":
 		first = a.session.open(o.Resume, o.Settings, a.abort)
 	case o.Pick:
-		first = a.showSessions("")
+		first = panel.History{Host: a.host}.Sessions("")
 	case o.Prompt != "":
 		first = a.sendMessage(protocol.SubmitParams{Input: protocol.Input{Text: o.Prompt}}, o.Prompt)
 	}
@@ -109,7 +116,7 @@ func (a *app) connect(delay time.Duration) tea.Cmd {
 				})
 			}
 			if !a.offline {
-				return tea.Batch(watch, a.greet(), a.loadSkills(), a.loadServers(link.Nothing), rest)
+				return tea.Batch(watch, a.greet(), a.skills.Load(), a.servers.Load(link.Nothing), rest)
 			}
 			a.offline = false
 			a.transcript.Note(look.Success, a.look.T("Reconnected."))
@@ -151,7 +158,7 @@ func (a *app) say(tone look.Tone, text string) tea.Cmd {
 func (a *app) failed(err error) tea.Cmd {
 	switch {
 	case protocol.Code(err) == protocol.CodeNoModel && a.dialogs.Top() == nil:
-		return a.pages().Setup()
+		return a.models().Setup()
 	case protocol.Code(err) == protocol.CodeNoModel:
 		return a.say(look.Warning, a.look.T("No model is set up yet."))
 	case errors.Is(err, client.ErrLost):
@@ -171,7 +178,7 @@ func (a *app) send(message composer.Message) tea.Cmd {
 	a.transcript.Follow()
 	if !message.Pasted {
 		if c, arg, ok := a.findCommand(message.Text); ok {
-			return c.run(a, arg)
+			return a.run(c, arg, message.Text)
 		}
 		if script, ok := strings.CutPrefix(message.Text, "!"); ok && strings.TrimSpace(script) != "" {
 			return a.submit(protocol.SubmitParams{Shell: strings.TrimSpace(script)}, message.Text)
@@ -212,10 +219,13 @@ func (a *app) reset() {
 	a.question = question{}
 }
 
-// resume opens a stored session, with changes to its settings.
-func (a *app) resume(id string, changes protocol.Settings) tea.Cmd {
+// open goes to a stored session, or without an ID to a new one.
+func (a *app) open(id string) tea.Cmd {
+	if id == "" {
+		return a.startNew()
+	}
 	a.reset()
-	return a.session.open(id, changes, func(err error) tea.Cmd {
+	return a.session.open(id, protocol.Settings{}, func(err error) tea.Cmd {
 		a.welcome()
 		return link.Fail(err)
 	})
@@ -227,7 +237,7 @@ func (a *app) changed(before, after protocol.State) tea.Cmd {
 	case after.Status == protocol.Waiting && before.Status != protocol.Waiting:
 		return a.terminal.notify(a.look.T("Suna needs your answer: %s", after.Title))
 	case before.Status.Live() && !after.Status.Live():
-		return tea.Batch(a.terminal.notify(a.look.T("Suna's run has ended: %s", after.Title)), a.loadSkills(), rest)
+		return tea.Batch(a.terminal.notify(a.look.T("Suna's run has ended: %s", after.Title)), a.skills.Load(), rest)
 	}
 	return nil
 }

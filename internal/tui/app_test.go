@@ -12,7 +12,7 @@ import (
 	"suna/internal/tool"
 	"suna/internal/tui/link"
 	"suna/internal/tui/look"
-	"suna/internal/tui/settings"
+	"suna/internal/tui/panel"
 )
 
 // Commands are never run here, so this is also the TUI while the daemon is silent.
@@ -42,7 +42,7 @@ func TestAnyInputAtAnySizeDrawsAWholeScreen(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"input": func(t *rapid.T) { a.Update(rapid.SampledFrom(inputs).Draw(t, "input")) },
 			"command": func(t *rapid.T) {
-				a.commands()[rapid.IntRange(0, len(a.commands())-1).Draw(t, "command")].run(a, "")
+				a.commands()[rapid.IntRange(0, len(a.commands())-1).Draw(t, "command")].run("")
 			},
 			"state": func(t *rapid.T) {
 				a.session.state = rapid.SampledFrom(states).Draw(t, "state")
@@ -79,7 +79,7 @@ func TestABareModelNameIsCompleted(t *testing.T) {
 		models = append(models, m)
 	}
 	for typed, want := range map[string]string{"shared": "b/shared", "Only": "a/only", "unlisted": "b/unlisted", "vendor/model": "b/vendor/model", "c/x": "c/x"} {
-		if got := settings.Complete(typed, "b/shared", models); got != want {
+		if got := panel.Complete(typed, "b/shared", models); got != want {
 			t.Errorf("%q became %q, want %q", typed, got, want)
 		}
 	}

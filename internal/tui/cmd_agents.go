@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -13,7 +12,6 @@ import (
 	"suna/internal/report"
 	"suna/internal/tui/dialog"
 	"suna/internal/tui/link"
-	"suna/internal/tui/look"
 )
 
 func (a *app) setAgent(arg string) tea.Cmd {
@@ -55,7 +53,7 @@ func (a *app) setMode(arg string) tea.Cmd {
 }
 
 // showSubtasks lists the subtasks in view, and opens the transcript of one.
-func (a *app) showSubtasks(string) tea.Cmd {
+func (a *app) showSubtasks() tea.Cmd {
 	var rows []dialog.Row
 	for _, task := range a.transcript.Subtasks() {
 		rows = append(rows, dialog.Row{Label: cmp.Or(task.Brief, a.look.T("Review")), Detail: task.Name, Note: task.Model, Pick: func() tea.Cmd {
@@ -66,33 +64,4 @@ func (a *app) showSubtasks(string) tea.Cmd {
 	}
 	return a.dialogs.Open(&dialog.List{Title: a.look.T("Subtasks"), Empty: a.look.T("This session has started no subtask."), Stay: true,
 		Load: func(list *dialog.List) tea.Cmd { return list.Set(rows) }})
-}
-
-func (a *app) showTrust(string) tea.Cmd {
-	l := a.look
-	return a.dialogs.Open(&dialog.List{
-		Title: l.T("Trust"), Empty: l.T("This folder brings nothing of its own."), Stay: true,
-		Intro: l.T("What this folder brings is used only once you trust it. Enter shows one, to trust it or stop trusting it."),
-		Load: func(list *dialog.List) tea.Cmd {
-			return link.Call(a.link, protocol.Extensions, a.settings(), func(extensions []protocol.Extension) tea.Cmd {
-				var rows []dialog.Row
-				for _, e := range extensions {
-					rows = append(rows, dialog.Row{Label: e.Name, Note: report.ExtensionKind(l.Lang, e.Kind), Marked: e.Trusted, Pick: func() tea.Cmd { return a.toggleTrust(list, e) }})
-				}
-				return list.Set(rows)
-			})
-		},
-	})
-}
-
-func (a *app) toggleTrust(list *dialog.List, e protocol.Extension) tea.Cmd {
-	l, verb := a.look, a.look.T("Trust it")
-	if e.Trusted {
-		verb = l.T("Stop trusting it")
-	}
-	detail := strings.Join(slices.Concat([]string{e.Name, e.Path, ""}, look.Each(slices.Clone(e.Findings), l.Translate)), "\n")
-	return a.dialogs.Open(dialog.Confirm(l, report.ExtensionKind(l.Lang, e.Kind), dialog.Text(plain.Visible(detail)), verb, func() tea.Cmd {
-		params := protocol.TrustParams{Extensions: []protocol.Extension{e}, Trusted: !e.Trusted}
-		return link.Call(a.link, protocol.SetTrust, params, func(protocol.None) tea.Cmd { return list.Reload() })
-	}))
 }

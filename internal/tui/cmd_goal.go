@@ -8,12 +8,13 @@ import (
 	"suna/internal/protocol"
 	"suna/internal/tui/link"
 	"suna/internal/tui/look"
+	"suna/internal/tui/panel"
 	"suna/internal/tui/transcript"
 )
 
 func (a *app) goal(arg string) tea.Cmd {
 	l, s := a.look, a.session
-	switch verb, rest := cutWord(arg); {
+	switch verb, rest := panel.CutWord(arg); {
 	case verb == "set" && rest != "":
 		s.nextGoal = rest
 		return a.say(look.Success, l.T("The goal goes with your next message: %s", rest))

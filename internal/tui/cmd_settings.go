@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -14,13 +13,10 @@ import (
 	"suna/internal/tui/dialog"
 	"suna/internal/tui/link"
 	"suna/internal/tui/look"
-	"suna/internal/tui/settings"
+	"suna/internal/tui/panel"
 )
 
-// pages returns the pages on which models are set up.
-func (a *app) pages() settings.Pages {
-	return settings.Pages{Look: &a.look, Link: a.link, Dialogs: a.dialogs, Say: a.say, Use: a.useModel, Changed: a.refresh}
-}
+func (a *app) models() panel.Models { return panel.Models{Host: a.host, Use: a.useModel} }
 
 // remember saves a setting for later launches.
 func (a *app) remember(value string, then link.Then, key ...string) tea.Cmd {
@@ -47,20 +43,10 @@ func (a *app) choose(title, present string, values []string, help func(i18n.Lang
 
 // valueOf returns the argument of a command that sets something, with or without "set".
 func valueOf(arg string) string {
-	if verb, rest := cutWord(arg); verb == "set" {
+	if verb, rest := panel.CutWord(arg); verb == "set" {
 		return rest
 	}
 	return arg
-}
-
-func (a *app) switchModel(ref string) tea.Cmd {
-	current := a.settings().Model
-	if ref == "" {
-		return a.pages().Pick(current)
-	}
-	return link.Call(a.link, protocol.Models, protocol.None{}, func(models []protocol.ModelInfo) tea.Cmd {
-		return a.useModel(settings.Complete(ref, current, models))
-	})
 }
 
 func (a *app) useModel(ref string) tea.Cmd {
@@ -69,20 +55,6 @@ func (a *app) useModel(ref string) tea.Cmd {
 			return a.say(look.Success, a.look.T("Now using %s", now.Model))
 		})
 	})
-}
-
-func (a *app) showProviders(string) tea.Cmd { return a.pages().Manage(a.settings().Model) }
-
-func (a *app) provider(arg string) tea.Cmd {
-	switch verb, _ := cutWord(arg); verb {
-	case "", "show":
-		return a.pages().Describe(a.settings().Model)
-	case "add":
-		return a.pages().Setup()
-	case "verify":
-		return a.pages().Verify(a.settings().Model)
-	}
-	return a.usage("provider")
 }
 
 func (a *app) setGuard(arg string) tea.Cmd {
@@ -135,14 +107,14 @@ func (a *app) setDisplay(arg string) tea.Cmd {
 
 func (a *app) setWorkspace(arg string) tea.Cmd {
 	var changes protocol.Settings
-	switch verb, path := cutWord(arg); {
+	switch verb, path := panel.CutWord(arg); {
 	case verb == "" || verb == "show":
 		if a.settings().Boundary() == "" {
 			return a.say(look.Info, a.look.T("Working in %s, with no hard boundary. /workspace set PATH makes one.", a.workspace()))
 		}
 		return a.say(look.Info, a.look.T("Workspace: %s", a.workspace()))
 	case verb == "set" && path != "":
-		changes.Workspace = new(a.path(path))
+		changes.Workspace = new(a.host.Path(path))
 	case verb == "clear":
 		changes.Workspace = new("")
 	default:
@@ -153,7 +125,7 @@ func (a *app) setWorkspace(arg string) tea.Cmd {
 	})
 }
 
-func (a *app) showConfig(string) tea.Cmd {
+func (a *app) showConfig() tea.Cmd {
 	return tea.Batch(a.refresh(), a.dialogs.Open(&dialog.List{Stay: true, Live: true, Load: func(list *dialog.List) tea.Cmd {
 		l, ui, now := a.look, &a.options.UI, a.settings()
 		chooseUI := func(title, key string, field *string, values []string) dialog.Row {
@@ -163,7 +135,7 @@ func (a *app) showConfig(string) tea.Cmd {
 		}
 		list.Title = l.T("Settings")
 		return list.Set([]dialog.Row{
-			{Label: l.T("Models"), Detail: cmp.Or(now.Model, l.T("none yet")), Pick: func() tea.Cmd { return a.showProviders("") }},
+			{Label: l.T("Models"), Detail: cmp.Or(now.Model, l.T("none yet")), Pick: func() tea.Cmd { return a.models().Manage() }},
 			chooseUI(l.T("Theme"), "theme", &ui.Theme, config.Themes),
 			chooseUI(l.T("Language"), "locale", &ui.Locale, config.Locales),
 			chooseUI(l.T("Display"), "display", &ui.Display, config.Displays),
@@ -186,7 +158,7 @@ func (a *app) editWorkspace() tea.Cmd {
 	})
 }
 
-func (a *app) showStatus(string) tea.Cmd {
+func (a *app) showStatus() tea.Cmd {
 	return a.preview(protocol.Settings{}, func(overview protocol.Overview) tea.Cmd {
 		return link.Call(a.link, protocol.Status, protocol.None{}, func(daemon protocol.Daemon) tea.Cmd {
 			l, state := a.look, a.session.state
@@ -209,24 +181,4 @@ func (a *app) showStatus(string) tea.Cmd {
 			return a.dialogs.Open(&dialog.Pager{Title: l.T("Status"), Content: dialog.Facts(facts...)})
 		})
 	}, link.Fail)
-}
-
-func (a *app) doctor(arg string) tea.Cmd {
-	probe := strings.EqualFold(arg, "probe-provider")
-	if arg != "" && !probe {
-		return a.usage("doctor")
-	}
-	return link.Call(a.link, protocol.Doctor, protocol.DoctorParams{ProbeProvider: probe}, func(findings []protocol.Finding) tea.Cmd {
-		return a.dialogs.Open(&dialog.Pager{Title: a.look.T("Doctor"), Content: func(l look.Look, width int) look.Lines {
-			var lines []string
-			for _, f := range findings {
-				tone := map[string]look.Tone{"ok": look.Success, "warning": look.Warning, "error": look.Failure}[f.Level]
-				lines = append(lines, l.Note(tone, l.Translate(f.Check)+": "+l.Translate(f.Detail), width)...)
-				if f.Fix != "" {
-					lines = append(lines, look.Hang(l.Accent("  → "), look.Wrap(l.Translate(f.Fix), width-4))...)
-				}
-			}
-			return look.Fixed(lines)
-		}})
-	})
 }

@@ -55,7 +55,7 @@ func (a *app) press(key tea.KeyPressMsg) tea.Cmd {
 		return a.copyMode()
 	case "ctrl+d":
 		if a.composer.Empty() {
-			return a.exit("")
+			return a.exit()
 		}
 	}
 	return a.input(key)
@@ -89,7 +89,7 @@ func (a *app) input(msg tea.Msg) tea.Cmd {
 	case key == "ctrl+g":
 		return a.composer.EditOutside(a.look, a.options.Caller.Env)
 	case key == "?" && empty:
-		return a.help("")
+		return a.help()
 	case key == "up" && empty && len(a.session.queue()) > 0:
 		return a.session.withdraw(a.takeBack)
 	case key == "ctrl+v":

@@ -64,7 +64,7 @@ func (a *app) sendMessage(params protocol.SubmitParams, typed string) tea.Cmd {
 		a.composer.Restore(typed)
 		return link.Fail(err)
 	}
-	params.Skills = a.pinned
+	params.Skills = a.skills.Pinned
 	a.tray, params.Attachments = nil, slices.Concat(a.tray, mentioned)
 	return a.submit(params, typed)
 }

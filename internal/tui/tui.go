@@ -3,7 +3,7 @@
 //
 // Each subpackage owns one part of the screen and its state. This package puts
 // them together: app routes input, a session follows the daemon, and commands.go
-// has the table of slash commands.
+// has the table of slash commands. Those on one topic are in package panel.
 package tui
 
 import (
@@ -52,7 +52,11 @@ func Run(ctx context.Context, options Options) error {
 	// Starting the daemon and filling the table of characters' widths take as long
 	// as getting to the first frame, so they go on beside it.
 	daemon := &link.Link{Dial: options.Dial}
-	go daemon.Connect() //nolint:errcheck // Init connects too, and shows the error
+	go func() {
+		// Init connects too, and meets any trouble where the terminal gets restored.
+		defer func() { _ = recover() }()
+		_, _ = daemon.Connect()
+	}()
 	go ansi.StringWidthWc("─")
 	a := newApp(options, daemon, width, height)
 	program := tea.NewProgram(a, tea.WithContext(ctx), tea.WithColorProfile(colors(options.Caller.Env)),

@@ -116,8 +116,8 @@ func (a *app) statusLine(width int) string {
 			facts = append(facts, l.Accent(plain.Line(choice)))
 		}
 	}
-	if len(a.pinned) > 0 {
-		facts = append(facts, l.Accent(l.T("skill %s", plain.Short(strings.Join(a.pinned, ", "), 30))))
+	if len(a.skills.Pinned) > 0 {
+		facts = append(facts, l.Accent(l.T("skill %s", plain.Short(strings.Join(a.skills.Pinned, ", "), 30))))
 	}
 	if state.Goal != nil && state.Goal.Status == protocol.GoalOpen {
 		facts = append(facts, l.Accent(l.T("goal open")))

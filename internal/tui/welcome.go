@@ -11,6 +11,7 @@ import (
 	"suna/internal/report"
 	"suna/internal/tui/link"
 	"suna/internal/tui/look"
+	"suna/internal/tui/panel"
 	"suna/internal/version"
 )
 
@@ -24,7 +25,7 @@ func (a *app) greet() tea.Cmd {
 	return a.preview(protocol.Settings{}, func(overview protocol.Overview) tea.Cmd {
 		a.warn(overview.Warnings)
 		if o := a.options; overview.Settings.Model == "" && o.Resume == "" && o.Prompt == "" && a.dialogs.Top() == nil {
-			return a.pages().Setup()
+			return a.models().Setup()
 		}
 		return nil
 	}, failed)
@@ -47,7 +48,7 @@ func (a *app) welcome() {
 		if a.overview != nil {
 			for _, live := range a.overview.Live[:min(len(a.overview.Live), 3)] {
 				if live.ID != a.session.state.ID {
-					card.Add(look.Cut(l.Accent("● "+statusName(l, live.Status))+" "+plain.Line(live.Title), inner))
+					card.Add(look.Cut(l.Accent("● "+panel.StatusName(l, live.Status))+" "+plain.Line(live.Title), inner))
 				}
 			}
 		}
@@ -106,20 +107,4 @@ func (a *app) workspace() string {
 		return a.look.T("%s (hard boundary)", dir)
 	}
 	return dir
-}
-
-func statusName(l look.Look, status protocol.RunStatus) string {
-	switch status {
-	case protocol.Running:
-		return l.T("running")
-	case protocol.Waiting:
-		return l.T("waiting for you")
-	case protocol.Failed:
-		return l.T("failed")
-	case protocol.Cancelled, protocol.Interrupted:
-		return l.T("interrupted")
-	case protocol.Limit:
-		return l.T("stopped")
-	}
-	return ""
 }

@@ -25,7 +25,7 @@ func (m message) draw(v view) look.Lines {
 	}
 	var lines []string
 	if m.Text != "" {
-		lines = v.head(look.Each(look.Wrap(m.Text, v.width-2), look.Bold), messageLines)
+		lines = v.headOf(m.Text, messageLines, func(text string) []string { return look.Each(look.Wrap(text, v.width-2), look.Bold) })
 	}
 	for _, attachment := range m.Attachments {
 		lines = append(lines, v.Muted("+ "+plain.Short(attachment.Name, max(v.width-4, 1))))
@@ -40,6 +40,16 @@ func (v view) head(lines []string, n int) []string {
 		return lines
 	}
 	return append(lines[:n:n], v.more(len(lines)-n))
+}
+
+// headOf is head for a text of any length: it draws no more of it than shows.
+func (v view) headOf(text string, n int, draw func(string) []string) []string {
+	parts := strings.SplitN(text, "\n", n+3)
+	if v.details || len(parts) < n+3 {
+		return v.head(draw(text), n)
+	}
+	lines := draw(strings.Join(parts[:n+2], "\n"))
+	return append(lines[:n], v.more(len(lines)-n+strings.Count(parts[n+2], "\n")+1))
 }
 
 // tail is head for the last lines.

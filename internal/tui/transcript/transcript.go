@@ -43,8 +43,10 @@ type Run struct {
 	Started  time.Time
 	Retry    *llm.Retry // set while a failed request waits to be sent again
 	Thinking bool       // reasoning is streaming
-	steps    int
-	chore    bool // a compaction or the user's own command, which /retry would not repeat
+	// OldPlan says that the session's plan is one that a finished run left behind.
+	OldPlan bool
+	steps   int
+	chore   bool // a compaction or the user's own command, which /retry would not repeat
 }
 
 // New returns an empty transcript.
@@ -94,7 +96,7 @@ func (t *Transcript) Apply(e protocol.Event) {
 	t.newest = max(t.newest, e.Seq)
 	switch e.Type {
 	case protocol.RunStarted:
-		t.run = Run{Seq: e.Seq, Started: e.Time, chore: e.Limits == nil}
+		t.run = Run{Seq: e.Seq, Started: e.Time, OldPlan: t.run.OldPlan, chore: e.Limits == nil}
 		t.input(e.Seq, e.Input)
 	case protocol.UserMessage:
 		t.input(e.Ref, e.Input)
@@ -123,6 +125,7 @@ func (t *Transcript) Apply(e protocol.Event) {
 		t.call(e.CallID).progress(e.Text)
 	case protocol.ToolFinished:
 		t.call(e.Result.ID).finish(e.Result)
+		t.run.OldPlan = t.run.OldPlan && e.Result.Plan == nil
 	case protocol.Spent:
 		t.addRow(spendRow(*e.Spend, 0))
 	case protocol.Rewound:
@@ -141,6 +144,7 @@ func (t *Transcript) Apply(e protocol.Event) {
 	case protocol.RunEnded:
 		t.DropReply()
 		t.add(runEnd(*e.End, t.run, e.Time))
+		t.run.OldPlan = t.run.OldPlan || e.End.Status == protocol.Done
 	}
 }
 

@@ -1,9 +1,8 @@
-package tui
+package panel
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -16,49 +15,42 @@ import (
 	"suna/internal/tui/look"
 )
 
-// loadServers gets the MCP servers as they are, starts the idle ones, and follows
-// them until none is starting. It calls show each time.
-func (a *app) loadServers(show func() tea.Cmd) tea.Cmd { return a.followServers(show, false, true) }
+// Servers follows the MCP servers, and starts, stops and logs in to them.
+type Servers struct {
+	Host
+	// Known are the servers as the daemon last described them.
+	Known []protocol.MCPServer
+}
 
-func (a *app) followServers(show func() tea.Cmd, start, first bool) tea.Cmd {
-	params := protocol.MCPListParams{Settings: a.settings(), Start: start}
-	return link.Try(a.link, protocol.MCPServers, params, func(servers []protocol.MCPServer, err error) tea.Cmd {
-		if err != nil && a.dialogs.Top() != nil {
+// Load gets the MCP servers as they are, starts the idle ones, and follows
+// them until none is starting. It calls show each time.
+func (p *Servers) Load(show func() tea.Cmd) tea.Cmd { return p.followServers(show, false, true) }
+
+func (p *Servers) followServers(show func() tea.Cmd, start, first bool) tea.Cmd {
+	params := protocol.MCPListParams{Settings: p.Settings(), Start: start}
+	return link.Try(p.Link, protocol.MCPServers, params, func(servers []protocol.MCPServer, err error) tea.Cmd {
+		if err != nil && p.Dialogs.Top() != nil {
 			return link.Fail(err)
 		} else if err != nil {
 			return nil // whatever the user asks for next will report it
 		}
-		a.servers = servers
+		p.Known = servers
 		some := func(status protocol.MCPStatus) bool {
 			return slices.ContainsFunc(servers, func(s protocol.MCPServer) bool { return s.Status == status })
 		}
 		switch {
 		case first && (some(protocol.MCPIdle) || some(protocol.MCPStarting)):
-			return tea.Batch(show(), a.followServers(show, true, false))
+			return tea.Batch(show(), p.followServers(show, true, false))
 		case some(protocol.MCPStarting):
-			return tea.Batch(show(), link.After(2*time.Second, func() tea.Cmd { return a.followServers(show, false, false) }))
+			return tea.Batch(show(), link.After(2*time.Second, func() tea.Cmd { return p.followServers(show, false, false) }))
 		}
 		return show()
 	})
 }
 
-// serverCommands are the servers' prompts, which the daemon expands.
-func (a *app) serverCommands() (commands []command) {
-	for _, s := range a.servers {
-		for _, p := range s.Prompts {
-			name := strings.ToLower(plain.Line(s.Name + ":" + p.Name))
-			commands = append(commands, command{name: name, args: plain.Line(p.Usage()), help: p.Description, run: func(a *app, arg string) tea.Cmd {
-				text := strings.TrimSpace("/" + s.Name + ":" + p.Name + " " + arg)
-				return a.submit(protocol.SubmitParams{Input: protocol.Input{Text: text}}, text)
-			}})
-		}
-	}
-	return commands
-}
-
-// serverMentions are the servers' resources, as they follow an @.
-func (a *app) serverMentions() (mentions []string) {
-	for _, s := range a.servers {
+// Mentions are the servers' resources, as they follow an @.
+func (p *Servers) Mentions() (mentions []string) {
+	for _, s := range p.Known {
 		for _, r := range s.Resources {
 			mentions = append(mentions, plain.Line(s.Name+":"+r.URI))
 		}
@@ -66,23 +58,23 @@ func (a *app) serverMentions() (mentions []string) {
 	return mentions
 }
 
-// showServers lists the MCP servers, or does something to one.
-func (a *app) showServers(arg string) tea.Cmd {
-	l := a.look
-	switch action, name := cutWord(arg); {
+// Command lists the MCP servers, or does something to one.
+func (p *Servers) Command(arg string) tea.Cmd {
+	l := *p.Look
+	switch action, name := CutWord(arg); {
 	case action == "":
 	case name == "" || action != "login" && !slices.Contains(protocol.MCPActions, action):
-		return a.usage("mcp")
+		return p.Usage("mcp")
 	default:
-		return a.controlServer(name, action, func() tea.Cmd { return a.loadServers(link.Nothing) })
+		return p.controlServer(name, action, func() tea.Cmd { return p.Load(link.Nothing) })
 	}
-	return a.dialogs.Open(&dialog.List{
+	return p.Dialogs.Open(&dialog.List{
 		Title: l.T("MCP servers"), Stay: true, Empty: l.T("No MCP servers yet. Add one with: suna mcp add NAME -- COMMAND"),
 		Load: func(list *dialog.List) tea.Cmd {
-			return a.loadServers(func() tea.Cmd {
+			return p.Load(func() tea.Cmd {
 				var rows []dialog.Row
-				for _, s := range a.servers {
-					rows = append(rows, a.serverRow(list, s))
+				for _, s := range p.Known {
+					rows = append(rows, p.serverRow(list, s))
 				}
 				return list.Set(rows)
 			})
@@ -90,16 +82,16 @@ func (a *app) showServers(arg string) tea.Cmd {
 	})
 }
 
-func (a *app) serverRow(list *dialog.List, s protocol.MCPServer) dialog.Row {
-	l := a.look
+func (p *Servers) serverRow(list *dialog.List, s protocol.MCPServer) dialog.Row {
+	l := *p.Look
 	row := dialog.Row{
 		Label: s.Name, Detail: cmp.Or(l.Translate(s.Error), s.Target), Note: serverState(l, s), Marked: s.Status == protocol.MCPRunning,
 		Pick: func() tea.Cmd {
-			return a.dialogs.Open(&dialog.Pager{Title: plain.Line(s.Name), Content: serverDetails(s)})
+			return p.Dialogs.Open(&dialog.Pager{Title: plain.Line(s.Name), Content: serverDetails(s)})
 		},
 	}
 	offer := func(key, label, action string) {
-		row.Actions = append(row.Actions, dialog.Action{Key: key, Label: label, Run: func() tea.Cmd { return a.controlServer(s.Name, action, list.Reload) }})
+		row.Actions = append(row.Actions, dialog.Action{Key: key, Label: label, Run: func() tea.Cmd { return p.controlServer(s.Name, action, list.Reload) }})
 	}
 	switch s.Status {
 	case protocol.MCPUntrusted:
@@ -168,53 +160,53 @@ func serverDetails(s protocol.MCPServer) dialog.Content {
 	}
 }
 
-func (a *app) controlServer(name, action string, then func() tea.Cmd) tea.Cmd {
-	server := protocol.MCPName{Name: name, Settings: a.settings()}
+func (p *Servers) controlServer(name, action string, then func() tea.Cmd) tea.Cmd {
+	server := protocol.MCPName{Name: name, Settings: p.Settings()}
 	done := func(s protocol.MCPServer) tea.Cmd {
 		if s.Error != "" {
-			return tea.Batch(a.say(look.Warning, plain.Line(s.Name+": "+a.look.Translate(s.Error))), then())
+			return tea.Batch(p.Say(look.Warning, plain.Line(s.Name+": "+p.Look.Translate(s.Error))), then())
 		}
-		return tea.Batch(a.say(look.Success, plain.Line(s.Name)+": "+serverState(a.look, s)), then())
+		return tea.Batch(p.Say(look.Success, plain.Line(s.Name)+": "+serverState(*p.Look, s)), then())
 	}
 	if action == "login" {
-		return a.loginServer(server, done)
+		return p.loginServer(server, done)
 	}
-	if a.dialogs.Top() != nil {
-		a.dialogs.Say(look.Info, a.look.T("Waiting for %s…", plain.Line(name)))
+	if p.Dialogs.Top() != nil {
+		p.Dialogs.Say(look.Info, p.Look.T("Waiting for %s…", plain.Line(name)))
 	}
-	return link.Call(a.link, protocol.MCPControl, protocol.MCPControlParams{MCPName: server, Action: action}, done)
+	return link.Call(p.Link, protocol.MCPControl, protocol.MCPControlParams{MCPName: server, Action: action}, done)
 }
 
 // A loginPage is known by its type, because the watch that opens it may be left
 // over from a login that failed early.
 type loginPage struct{ *dialog.Choice }
 
-func (a *app) loginServer(server protocol.MCPName, done func(protocol.MCPServer) tea.Cmd) tea.Cmd {
-	l := a.look
+func (p *Servers) loginServer(server protocol.MCPName, done func(protocol.MCPServer) tea.Cmd) tea.Cmd {
+	l := *p.Look
 	page := loginPage{&dialog.Choice{Title: l.T("Log in to the MCP server")}}
 	show := func(update protocol.MCPUpdate, err error) tea.Cmd {
 		if err != nil || update.Question == nil {
 			return nil // the login has ended, and says how
 		}
 		answer := func(choice protocol.Choice, text string) tea.Cmd {
-			return link.Call(a.link, protocol.MCPAnswer, protocol.Answer{Question: update.Question.ID, Choice: choice, Text: text}, link.Ignore)
+			return link.Call(p.Link, protocol.MCPAnswer, protocol.Answer{Question: update.Question.ID, Choice: choice, Text: text}, link.Ignore)
 		}
 		page.Content = dialog.Text(l.Translate(update.Question.Text) + "\n\n" + plain.Visible(update.Open))
 		page.Refuse = func() tea.Cmd { return answer(protocol.Refuse, "") }
 		page.Options = []dialog.Option{
 			// Choosing an option closes a dialog, so this one opens it again.
 			{Label: l.T("Copy the page's address"), Run: func() tea.Cmd {
-				return tea.Sequence(link.Now(func() tea.Cmd { return a.dialogs.Open(page) }), a.copy(update.Open))
+				return tea.Sequence(link.Now(func() tea.Cmd { return p.Dialogs.Open(page) }), p.Copy(update.Open))
 			}},
 			{Prompt: l.T("Paste the address"), Required: true, Reply: func(text string) tea.Cmd { return answer("", text) }},
 		}
-		client.OpenBrowser(a.options.Caller.Env, update.Open)
-		return a.dialogs.Open(page)
+		client.OpenBrowser(p.Caller.Env, update.Open)
+		return p.Dialogs.Open(page)
 	}
-	return tea.Batch(link.Try(a.link, protocol.MCPWatch, protocol.None{}, show),
-		link.Try(a.link, protocol.MCPLogin, server, func(s protocol.MCPServer, err error) tea.Cmd {
-			if open, ok := a.dialogs.Top().(loginPage); ok {
-				a.dialogs.Close(open)
+	return tea.Batch(link.Try(p.Link, protocol.MCPWatch, protocol.None{}, show),
+		link.Try(p.Link, protocol.MCPLogin, server, func(s protocol.MCPServer, err error) tea.Cmd {
+			if open, ok := p.Dialogs.Top().(loginPage); ok {
+				p.Dialogs.Close(open)
 			}
 			if err != nil {
 				return link.Fail(err)

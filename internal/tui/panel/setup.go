@@ -1,4 +1,4 @@
-package settings
+package panel
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ import (
 
 // Setup opens the first of the steps that add a model: provider, connection,
 // model, review. Each opens over the one before, so that Esc goes back.
-func (p Pages) Setup() tea.Cmd {
+func (p Models) Setup() tea.Cmd {
 	l := *p.Look
 	return p.Dialogs.Open(&dialog.List{
 		Title: l.T("Set up a model"), Stay: true,
@@ -41,7 +41,7 @@ func (p Pages) Setup() tea.Cmd {
 	})
 }
 
-func (p Pages) presetRow(preset protocol.Preset) dialog.Row {
+func (p Models) presetRow(preset protocol.Preset) dialog.Row {
 	l := *p.Look
 	spec := protocol.ModelSpec{Model: config.Model{Provider: preset.Provider}}
 	row := dialog.Row{Label: preset.Label, Marked: preset.Ready, Pick: func() tea.Cmd { return p.listModels(preset, spec) }}
@@ -129,7 +129,7 @@ func (f fields) button(l look.Look, label string, run func(protocol.ModelSpec) t
 	}}
 }
 
-func (p Pages) connect(preset protocol.Preset, spec protocol.ModelSpec) tea.Cmd {
+func (p Models) connect(preset protocol.Preset, spec protocol.ModelSpec) tea.Cmd {
 	l := *p.Look
 	f := newFields(l, preset, spec)
 	form := &dialog.Form{
@@ -142,7 +142,7 @@ func (p Pages) connect(preset protocol.Preset, spec protocol.ModelSpec) tea.Cmd 
 	return p.Dialogs.Open(form)
 }
 
-func (p Pages) listModels(preset protocol.Preset, spec protocol.ModelSpec) tea.Cmd {
+func (p Models) listModels(preset protocol.Preset, spec protocol.ModelSpec) tea.Cmd {
 	l := *p.Look
 	pick := func(name string) tea.Cmd {
 		spec.Model.Model = name
@@ -175,13 +175,13 @@ func (p Pages) listModels(preset protocol.Preset, spec protocol.ModelSpec) tea.C
 	})
 }
 
-func (p Pages) edit(m protocol.ModelInfo) tea.Cmd {
+func (p Models) edit(m protocol.ModelInfo) tea.Cmd {
 	preset := protocol.Preset{Provider: m.Provider, Protocol: m.Protocol, BaseURL: m.BaseURL, KeyVar: m.KeyFrom, Ready: true}
 	return p.review(preset, protocol.ModelSpec{Model: *m.Saved}, m.Ref)
 }
 
 // review shows every field, and saves the model over the one that it replaces, if any.
-func (p Pages) review(preset protocol.Preset, spec protocol.ModelSpec, replaces string) tea.Cmd {
+func (p Models) review(preset protocol.Preset, spec protocol.ModelSpec, replaces string) tea.Cmd {
 	l := *p.Look
 	f := newFields(l, preset, spec)
 	form := &dialog.Form{
@@ -194,7 +194,7 @@ func (p Pages) review(preset protocol.Preset, spec protocol.ModelSpec, replaces 
 			if p.Dialogs.CloseAll(); m.Active {
 				return p.Use(m.Ref)
 			}
-			return tea.Batch(p.Changed(), p.Say(look.Success, l.T("Saved %s", m.Ref)))
+			return tea.Batch(p.Refresh(), p.Say(look.Success, l.T("Saved %s", m.Ref)))
 		})
 	}
 	form.Buttons = []dialog.Option{

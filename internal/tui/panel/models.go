@@ -1,5 +1,4 @@
-// Package settings has the pages on which models are set up, picked and managed.
-package settings
+package panel
 
 import (
 	"cmp"
@@ -17,16 +16,11 @@ import (
 	"suna/internal/tui/look"
 )
 
-// Pages opens the pages.
-type Pages struct {
-	Look    *look.Look
-	Link    *link.Link
-	Dialogs *dialog.Stack
-	Say     func(look.Tone, string) tea.Cmd
+// Models has the pages on which models are set up, picked and managed.
+type Models struct {
+	Host
 	// Use makes a model the session's and the default.
 	Use func(ref string) tea.Cmd
-	// Changed is called when the saved models have changed.
-	Changed func() tea.Cmd
 }
 
 // Complete returns the model that a typed name means. A name without a provider
@@ -49,7 +43,7 @@ func Complete(typed, current string, models []protocol.ModelInfo) string {
 	return provider + "/" + typed
 }
 
-func (p Pages) modelRow(m protocol.ModelInfo, current string) dialog.Row {
+func (p Models) modelRow(m protocol.ModelInfo, current string) dialog.Row {
 	return dialog.Row{
 		Label: m.Ref, Detail: strings.Join(m.Strengths, ", "), Note: window(*p.Look, m.Model), Marked: m.Ref == current,
 		Pick: func() tea.Cmd { return p.Use(m.Ref) },
@@ -63,12 +57,12 @@ func window(l look.Look, m llm.Model) string {
 	return l.T("context %s", look.Count(m.ContextWindow))
 }
 
-func (p Pages) addRow() dialog.Row {
+func (p Models) addRow() dialog.Row {
 	return dialog.Row{Label: p.Look.T("Add a model…"), Pick: p.Setup}
 }
 
 // Pick opens the list of the models that can be used.
-func (p Pages) Pick(current string) tea.Cmd {
+func (p Models) Pick(current string) tea.Cmd {
 	return p.Dialogs.Open(&dialog.List{
 		Title: p.Look.T("Switch model"),
 		Load: func(list *dialog.List) tea.Cmd {
@@ -87,7 +81,8 @@ func (p Pages) Pick(current string) tea.Cmd {
 }
 
 // Manage opens the list on which models are added, edited, tested and removed.
-func (p Pages) Manage(current string) tea.Cmd {
+func (p Models) Manage() tea.Cmd {
+	current := p.Settings().Model
 	return p.Dialogs.Open(&dialog.List{
 		Title: p.Look.T("Models"), Stay: true,
 		Load: func(list *dialog.List) tea.Cmd {
@@ -107,7 +102,7 @@ func (p Pages) Manage(current string) tea.Cmd {
 	})
 }
 
-func (p Pages) actions(m protocol.ModelInfo, reload link.Then) []dialog.Action {
+func (p Models) actions(m protocol.ModelInfo, reload link.Then) []dialog.Action {
 	l := *p.Look
 	actions := []dialog.Action{{Key: "ctrl+t", Label: l.T("test"), Run: func() tea.Cmd { return p.Verify(m.Ref) }}}
 	if m.Saved == nil {
@@ -115,7 +110,7 @@ func (p Pages) actions(m protocol.ModelInfo, reload link.Then) []dialog.Action {
 	}
 	remove := func() tea.Cmd {
 		return link.Call(p.Link, protocol.RemoveModel, protocol.ModelRef{Ref: m.Ref}, func(protocol.None) tea.Cmd {
-			return tea.Batch(reload(), p.Changed())
+			return tea.Batch(reload(), p.Refresh())
 		})
 	}
 	return append(actions,
@@ -126,7 +121,7 @@ func (p Pages) actions(m protocol.ModelInfo, reload link.Then) []dialog.Action {
 }
 
 // Verify sends a model a test request, and says how that went.
-func (p Pages) Verify(ref string) tea.Cmd {
+func (p Models) Verify(ref string) tea.Cmd {
 	var spec protocol.ModelSpec
 	spec.Provider, spec.Model.Model, _ = strings.Cut(ref, "/")
 	p.Say(look.Info, p.Look.T("Testing the connection…"))
@@ -137,7 +132,7 @@ func (p Pages) Verify(ref string) tea.Cmd {
 }
 
 // Describe shows how a model is reached.
-func (p Pages) Describe(ref string) tea.Cmd {
+func (p Models) Describe(ref string) tea.Cmd {
 	return link.Call(p.Link, protocol.Models, protocol.None{}, func(models []protocol.ModelInfo) tea.Cmd {
 		provider, name, _ := strings.Cut(ref, "/")
 		i := slices.IndexFunc(models, func(m protocol.ModelInfo) bool { return m.Ref == ref })
@@ -159,4 +154,28 @@ func (p Pages) Describe(ref string) tea.Cmd {
 			Actions: []dialog.Action{{Key: "t", Label: l.T("test"), Run: func() tea.Cmd { return p.Verify(ref) }}},
 		})
 	})
+}
+
+// Switch is /model.
+func (p Models) Switch(ref string) tea.Cmd {
+	current := p.Settings().Model
+	if ref == "" {
+		return p.Pick(current)
+	}
+	return link.Call(p.Link, protocol.Models, protocol.None{}, func(models []protocol.ModelInfo) tea.Cmd {
+		return p.Use(Complete(ref, current, models))
+	})
+}
+
+// Provider is /provider.
+func (p Models) Provider(arg string) tea.Cmd {
+	switch verb, _ := CutWord(arg); verb {
+	case "", "show":
+		return p.Describe(p.Settings().Model)
+	case "add":
+		return p.Setup()
+	case "verify":
+		return p.Verify(p.Settings().Model)
+	}
+	return p.Usage("provider")
 }

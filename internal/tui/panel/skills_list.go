@@ -1,4 +1,4 @@
-package tui
+package panel
 
 import (
 	"cmp"
@@ -17,107 +17,24 @@ import (
 	"suna/internal/tui/look"
 )
 
-// loadSkills makes a command of each skill. The daemon knows "/NAME" by itself,
-// so these only feed the popup and /help.
-func (a *app) loadSkills() tea.Cmd {
-	params := protocol.SkillsParams{Settings: a.settings(), Quick: true}
-	return link.Try(a.link, protocol.Skills, params, func(skills []protocol.Skill, err error) tea.Cmd {
-		if err == nil { // what is wrong will show in the next run
-			a.offerSkills(skills)
-		}
-		return nil
-	})
-}
-
-func (a *app) offerSkills(skills []protocol.Skill) {
-	a.offered = nil
-	own := a.commands()
-	for _, s := range skills {
-		if !s.Enabled || slices.ContainsFunc(own, func(c command) bool { return c.name == s.Name }) {
-			continue
-		}
-		a.offered = append(a.offered, command{name: s.Name, args: s.Arguments, help: plain.Short(s.Description, 80), run: func(a *app, arg string) tea.Cmd {
-			text := strings.TrimSpace("/" + s.Name + " " + arg)
-			return a.sendMessage(protocol.SubmitParams{Input: protocol.Input{Text: text}}, text)
-		}})
-	}
-}
-
-func (a *app) pinSkill(arg string) tea.Cmd {
-	l := a.look
-	verb, name := cutWord(arg)
-	switch name = skill.Slug(name); {
-	case verb == "" || verb == "add" && name == "":
-		return a.pickPins()
-	case verb == "add":
-		return link.Call(a.link, protocol.Skills, protocol.SkillsParams{Settings: a.settings(), Quick: true}, func(skills []protocol.Skill) tea.Cmd {
-			if !slices.ContainsFunc(skills, func(s protocol.Skill) bool { return s.Enabled && s.Name == name }) {
-				return a.say(look.Failure, l.T("No skill named %s is on. /skills shows them all.", name))
-			}
-			a.pin(name, true)
-			return a.say(look.Success, l.T("%s is pinned to the coming tasks.", name))
-		})
-	case verb == "remove" && slices.Contains(a.pinned, name):
-		a.pin(name, false)
-		return a.say(look.Success, l.T("%s is no longer pinned.", name))
-	case verb == "remove" && name != "":
-		return a.say(look.Failure, l.T("%s is not pinned.", name))
-	case verb == "clear":
-		a.pinned = nil
-		return a.say(look.Success, l.T("No skill is pinned."))
-	}
-	return a.usage("skill")
-}
-
-func (a *app) pin(name string, on bool) {
-	// A message on its way may still hold the old slice.
-	if a.pinned = slices.DeleteFunc(slices.Clone(a.pinned), func(pinned string) bool { return pinned == name }); on {
-		a.pinned = append(a.pinned, name)
-	}
-}
-
-func (a *app) pickPins() tea.Cmd {
-	l := a.look
-	return a.dialogs.Open(&dialog.List{
-		Title: l.T("Pinned skills"), Intro: l.T("Enter pins a skill to the coming tasks, or unpins it."), Empty: l.T("No skill is on."), Stay: true,
-		Load: func(list *dialog.List) tea.Cmd {
-			return link.Call(a.link, protocol.Skills, protocol.SkillsParams{Settings: a.settings(), Quick: true}, func(skills []protocol.Skill) tea.Cmd {
-				var rows []dialog.Row
-				for _, s := range skills {
-					if pinned := slices.Contains(a.pinned, s.Name); s.Enabled {
-						rows = append(rows, dialog.Row{Label: s.Name, Detail: s.Description, Marked: pinned, Pick: func() tea.Cmd {
-							a.pin(s.Name, !pinned)
-							return list.Reload()
-						}})
-					}
-				}
-				return list.Set(rows)
-			})
-		},
-	})
-}
-
-func (a *app) checkParams(ref protocol.SkillRef) protocol.CheckSkillParams {
-	return protocol.CheckSkillParams{Settings: a.settings(), Skill: ref}
-}
-
-// A skillPanel is /skills.
+// A skillPanel is the list of skills while it is open.
 type skillPanel struct {
-	*app
+	*Skills
 	list *dialog.List
 }
 
-func (a *app) showSkills(string) tea.Cmd {
-	p := skillPanel{a, &dialog.List{Title: a.look.T("Skills"), Intro: a.look.T("Enter shows a skill's findings and what you can do with it."), Stay: true}}
-	p.list.Load = func(*dialog.List) tea.Cmd {
-		return link.Call(a.link, protocol.Skills, protocol.SkillsParams{Settings: a.settings(), Findings: true}, p.fill)
+// Show is /skills.
+func (p *Skills) Show() tea.Cmd {
+	open := skillPanel{p, &dialog.List{Title: p.Look.T("Skills"), Intro: p.Look.T("Enter shows a skill's findings and what you can do with it."), Stay: true}}
+	open.list.Load = func(*dialog.List) tea.Cmd {
+		return link.Call(p.Link, protocol.Skills, protocol.SkillsParams{Settings: p.Settings(), Findings: true}, open.fill)
 	}
-	return a.dialogs.Open(p.list)
+	return p.Dialogs.Open(open.list)
 }
 
 func (p skillPanel) fill(skills []protocol.Skill) tea.Cmd {
-	l := p.look
-	p.offerSkills(skills)
+	l := *p.Look
+	p.note(skills)
 	var rows []dialog.Row
 	var waiting []protocol.Skill
 	for _, s := range skills {
@@ -134,7 +51,7 @@ func (p skillPanel) fill(skills []protocol.Skill) tea.Cmd {
 	p.list.Actions = []dialog.Action{{Key: "ctrl+a", Label: l.T("add"), Run: p.askSource}}
 	if len(waiting) > 0 {
 		p.list.Actions = append(p.list.Actions, dialog.Action{Key: "ctrl+y", Label: l.T("confirm all (%d)", len(waiting)), Run: func() tea.Cmd {
-			return p.dialogs.Open(dialog.Confirm(l, l.T("Use these skills?"), skillSummaries(waiting), l.T("Confirm them"), func() tea.Cmd { return p.enable(true, waiting...) }))
+			return p.Dialogs.Open(dialog.Confirm(l, l.T("Use these skills?"), skillSummaries(waiting), l.T("Confirm them"), func() tea.Cmd { return p.enable(true, waiting...) }))
 		}})
 	}
 	return p.list.Set(rows)
@@ -191,7 +108,7 @@ func skillDetails(s protocol.Skill) dialog.Content {
 }
 
 func (p skillPanel) show(s protocol.Skill) tea.Cmd {
-	l := p.look
+	l := *p.Look
 	choice := &dialog.Choice{Title: plain.Line(s.Name), Content: skillDetails(s)}
 	option := func(label string, run func() tea.Cmd) {
 		choice.Options = append(choice.Options, dialog.Option{Label: label, Run: run})
@@ -206,14 +123,14 @@ func (p skillPanel) show(s protocol.Skill) tea.Cmd {
 		option(l.T("Have the model review it"), func() tea.Cmd {
 			params := p.checkParams(s.Ref())
 			params.Review = true
-			p.say(look.Info, l.T("The model is reading %s…", s.Name))
-			return link.Call(p.link, protocol.CheckSkill, params, func(reviewed protocol.Skill) tea.Cmd { return p.showIfOpen(func() tea.Cmd { return p.show(reviewed) }) })
+			p.Say(look.Info, l.T("The model is reading %s…", s.Name))
+			return link.Call(p.Link, protocol.CheckSkill, params, func(reviewed protocol.Skill) tea.Cmd { return p.showIfOpen(func() tea.Cmd { return p.show(reviewed) }) })
 		})
 	}
 	if s.Source == protocol.FromUser && s.State != protocol.SkillShadowed {
 		option(l.T("Delete it"), func() tea.Cmd {
-			return p.dialogs.Open(dialog.Confirm(l, l.T("Delete this skill and its files?"), dialog.Text(plain.Line(s.Path)), l.T("Delete it"), func() tea.Cmd {
-				return link.Call(p.link, protocol.RemoveSkill, s.Ref(), func(protocol.None) tea.Cmd {
+			return p.Dialogs.Open(dialog.Confirm(l, l.T("Delete this skill and its files?"), dialog.Text(plain.Line(s.Path)), l.T("Delete it"), func() tea.Cmd {
+				return link.Call(p.Link, protocol.RemoveSkill, s.Ref(), func(protocol.None) tea.Cmd {
 					p.pin(s.Name, false)
 					return p.list.Reload()
 				})
@@ -226,16 +143,16 @@ func (p skillPanel) show(s protocol.Skill) tea.Cmd {
 	} else {
 		choice.Options = append(choice.Options, cancel)
 	}
-	return p.dialogs.Open(choice)
+	return p.Dialogs.Open(choice)
 }
 
 // showIfOpen shows what was slow to come, unless the user has moved on: a key
 // meant for something else must not confirm a skill.
 func (p skillPanel) showIfOpen(show func() tea.Cmd) tea.Cmd {
-	if top, ok := p.dialogs.Top().(*dialog.List); !ok || top != p.list {
+	if top, ok := p.Dialogs.Top().(*dialog.List); !ok || top != p.list {
 		return nil
 	}
-	p.say(look.Info, "")
+	p.Say(look.Info, "")
 	return show()
 }
 
@@ -248,13 +165,13 @@ func (p skillPanel) toggle(s protocol.Skill) tea.Cmd {
 }
 
 func (p skillPanel) enable(on bool, skills ...protocol.Skill) tea.Cmd {
-	params := protocol.EnableSkillsParams{Settings: p.settings(), Enabled: on}
+	params := protocol.EnableSkillsParams{Settings: p.Settings(), Enabled: on}
 	for _, s := range skills {
 		if params.Skills = append(params.Skills, s.Ref()); !on {
 			p.pin(s.Name, false)
 		}
 	}
-	return link.Try(p.link, protocol.EnableSkills, params, func(_ protocol.None, err error) tea.Cmd {
+	return link.Try(p.Link, protocol.EnableSkills, params, func(_ protocol.None, err error) tea.Cmd {
 		if err != nil {
 			return tea.Batch(link.Fail(err), p.list.Reload())
 		}
@@ -263,9 +180,9 @@ func (p skillPanel) enable(on bool, skills ...protocol.Skill) tea.Cmd {
 }
 
 func (p skillPanel) askSource() tea.Cmd {
-	return p.dialogs.Open(dialog.Prompt(p.look.T("Add skills from a folder, an archive or a git URL"), "", func(source string) tea.Cmd {
-		p.say(look.Info, p.look.T("Fetching and checking…"))
-		params, env := p.checkParams(protocol.SkillRef{}), p.options.Caller.Env
+	return p.Dialogs.Open(dialog.Prompt(p.Look.T("Add skills from a folder, an archive or a git URL"), "", func(source string) tea.Cmd {
+		p.Say(look.Info, p.Look.T("Fetching and checking…"))
+		params, env := p.checkParams(protocol.SkillRef{}), p.Caller.Env
 		return func() tea.Msg {
 			ctx := context.Background()
 			found, err := skill.Fetch(ctx, source, params.Settings.Dir, env)
@@ -274,7 +191,7 @@ func (p skillPanel) askSource() tea.Cmd {
 			}
 			// Holding the files in memory leaves nothing to clear up if the user never answers.
 			defer found.Close()
-			if err := cmp.Or(found.Vet(ctx, p.link, params), found.Hold()); err != nil {
+			if err := cmp.Or(found.Vet(ctx, p.Link, params), found.Hold()); err != nil {
 				return err
 			}
 			return link.Then(func() tea.Cmd { return p.showIfOpen(func() tea.Cmd { return p.offerImport(found) }) })
@@ -283,7 +200,7 @@ func (p skillPanel) askSource() tea.Cmd {
 }
 
 func (p skillPanel) offerImport(found *skill.Import) tea.Cmd {
-	l, usable := p.look, found.Usable()
+	l, usable := *p.Look, found.Usable()
 	if len(usable) == 0 {
 		return link.Fail(errors.New(l.T("cannot be loaded: %s", l.Translate(found.Checked[0].Problem))))
 	}
@@ -291,9 +208,9 @@ func (p skillPanel) offerImport(found *skill.Import) tea.Cmd {
 	if broken := len(found.Checked) - len(usable); broken > 0 {
 		title = l.T("Add these skills? %d more cannot be loaded", broken)
 	}
-	return p.dialogs.Open(dialog.Confirm(l, title, skillSummaries(usable), l.T("Confirm them"), func() tea.Cmd {
+	return p.Dialogs.Open(dialog.Confirm(l, title, skillSummaries(usable), l.T("Confirm them"), func() tea.Cmd {
 		return func() tea.Msg {
-			if _, err := found.Add(context.Background(), p.link, ""); err != nil {
+			if _, err := found.Add(context.Background(), p.Link, ""); err != nil {
 				return err
 			}
 			return link.Then(p.list.Reload)

@@ -1,4 +1,4 @@
-package tui
+package panel
 
 import (
 	"fmt"
@@ -16,36 +16,35 @@ import (
 	"suna/internal/undo"
 )
 
-func (a *app) undo(arg string) tea.Cmd {
-	if arg != "" {
-		return a.usage("undo")
-	}
-	return a.offerRestore(undo.Request{}, a.look.T("Undo"), a.look.T("Nothing to undo."))
+// Undo shows what turns changed, and takes it back.
+type Undo struct{ Host }
+
+// Undo is /undo.
+func (p Undo) Undo() tea.Cmd {
+	return p.offerRestore(undo.Request{}, p.Look.T("Undo"), p.Look.T("Nothing to undo."))
 }
 
-func (a *app) redo(arg string) tea.Cmd {
-	if arg != "" {
-		return a.usage("redo")
-	}
-	return a.offerRestore(undo.Request{Redo: true}, a.look.T("Redo"), a.look.T("Nothing to redo."))
+// Redo is /redo.
+func (p Undo) Redo() tea.Cmd {
+	return p.offerRestore(undo.Request{Redo: true}, p.Look.T("Redo"), p.Look.T("Nothing to redo."))
 }
 
 // offerRestore previews an undo or a redo, and does it once that is confirmed.
-func (a *app) offerRestore(request undo.Request, verb, nothing string) tea.Cmd {
-	if !a.session.begun() {
-		return a.say(look.Info, nothing)
+func (p Undo) offerRestore(request undo.Request, verb, nothing string) tea.Cmd {
+	if p.State().ID == "" {
+		return p.Say(look.Info, nothing)
 	}
-	params := protocol.RestoreParams{Session: a.session.state.ID, Request: request}
-	return link.Call(a.link, protocol.Restore, dryRun(params), func(preview protocol.Restored) tea.Cmd {
+	params := protocol.RestoreParams{Session: p.State().ID, Request: request}
+	return link.Call(p.Link, protocol.Restore, dryRun(params), func(preview protocol.Restored) tea.Cmd {
 		if len(preview.Turns) == 0 {
-			return a.say(look.Info, nothing)
+			return p.Say(look.Info, nothing)
 		}
 		params.Expect = preview.Turns
 		title := verb + " · " + plain.Short(preview.Prompt, 50)
 		if len(preview.Files) == 0 {
-			verb = a.look.T("Skip this turn")
+			verb = p.Look.T("Skip this turn")
 		}
-		return a.dialogs.Open(dialog.Confirm(a.look, title, restorePreview(preview), verb, func() tea.Cmd { return a.restore(params, preview) }))
+		return p.Dialogs.Open(dialog.Confirm(*p.Look, title, restorePreview(preview), verb, func() tea.Cmd { return p.restore(params, preview) }))
 	})
 }
 
@@ -56,16 +55,16 @@ func dryRun(params protocol.RestoreParams) protocol.RestoreParams {
 
 // restore speaks up only about what the preview did not foretell: what was done
 // comes as an entry of the log.
-func (a *app) restore(params protocol.RestoreParams, preview protocol.Restored) tea.Cmd {
-	a.dialogs.CloseAll()
-	return link.Call(a.link, protocol.Restore, params, func(done protocol.Restored) tea.Cmd {
-		if params.Conversation && a.session.state.ID == done.Session {
-			a.composer.Restore(done.Prompt)
+func (p Undo) restore(params protocol.RestoreParams, preview protocol.Restored) tea.Cmd {
+	p.Dialogs.CloseAll()
+	return link.Call(p.Link, protocol.Restore, params, func(done protocol.Restored) tea.Cmd {
+		if params.Conversation && p.State().ID == done.Session {
+			p.Draft(done.Prompt)
 		}
 		if len(done.Left) == 0 || !done.Failed() && slices.Equal(done.Left, preview.Left) {
 			return nil
 		}
-		return a.dialogs.Open(&dialog.Pager{Title: a.look.T("Not everything was put back"), Content: func(l look.Look, width int) look.Lines {
+		return p.Dialogs.Open(&dialog.Pager{Title: p.Look.T("Not everything was put back"), Content: func(l look.Look, width int) look.Lines {
 			return look.Fixed(leftAlone(l, done.Left, width))
 		}})
 	})
@@ -126,24 +125,19 @@ func paragraphs(parts ...[]string) (lines []string) {
 	return lines
 }
 
-func (a *app) rewind(arg string) tea.Cmd {
-	switch {
-	case arg != "":
-		return a.usage("rewind")
-	case !a.session.begun():
-		return a.noSession()
-	}
-	l, id := a.look, a.session.id()
-	return a.dialogs.Open(&dialog.List{
+// Rewind is /rewind.
+func (p Undo) Rewind() tea.Cmd {
+	l, id := *p.Look, p.session()
+	return p.Dialogs.Open(&dialog.List{
 		Title: l.T("Rewind"), Intro: l.T("Go back to just before a message."), Empty: l.T("This session has no messages yet."), Stay: true,
 		Load: func(list *dialog.List) tea.Cmd {
-			return link.Call(a.link, protocol.Turns, id, func(turns []protocol.Turn) tea.Cmd {
+			return link.Call(p.Link, protocol.Turns, id, func(turns []protocol.Turn) tea.Cmd {
 				var rows []dialog.Row
 				for _, turn := range slices.Backward(turns) {
-					show := func() tea.Cmd { return a.openDiff(protocol.DiffParams{Session: id.Session, Turn: turn.Seq}) }
+					show := func() tea.Cmd { return p.openDiff(protocol.DiffParams{Session: id.Session, Turn: turn.Seq}) }
 					rows = append(rows, dialog.Row{
 						Label: turn.Text, Note: l.Ago(turn.Time),
-						Pick:    func() tea.Cmd { return a.offerRewind(id.Session, turn) },
+						Pick:    func() tea.Cmd { return p.offerRewind(id.Session, turn) },
 						Actions: []dialog.Action{{Key: "ctrl+o", Label: l.T("show changes"), Run: show}},
 					})
 				}
@@ -153,16 +147,16 @@ func (a *app) rewind(arg string) tea.Cmd {
 	})
 }
 
-func (a *app) offerRewind(session string, turn protocol.Turn) tea.Cmd {
+func (p Undo) offerRewind(session string, turn protocol.Turn) tea.Cmd {
 	files := protocol.RestoreParams{Session: session, Request: undo.Request{From: turn.Seq}}
-	return link.Try(a.link, protocol.Restore, dryRun(files), func(preview protocol.Restored, err error) tea.Cmd {
-		l, conversation := a.look, files
+	return link.Try(p.Link, protocol.Restore, dryRun(files), func(preview protocol.Restored, err error) tea.Cmd {
+		l, conversation := *p.Look, files
 		conversation.Conversation, conversation.KeepFiles = true, true
 		files.Expect = preview.Turns
 		both := files
 		both.Conversation = true
 		option := func(label string, params protocol.RestoreParams) dialog.Option {
-			return dialog.Option{Label: label, Run: func() tea.Cmd { return a.restore(params, preview) }}
+			return dialog.Option{Label: label, Run: func() tea.Cmd { return p.restore(params, preview) }}
 		}
 		choice := &dialog.Choice{Title: l.T("Rewind") + " · " + plain.Short(turn.Text, 50), Content: restorePreview(preview)}
 		switch {
@@ -178,31 +172,28 @@ func (a *app) offerRewind(session string, turn protocol.Turn) tea.Cmd {
 			}
 		}
 		choice.Options = append(choice.Options, dialog.Option{Label: l.T("Cancel")})
-		return a.dialogs.Open(choice)
+		return p.Dialogs.Open(choice)
 	})
 }
 
-func (a *app) showDiff(arg string) tea.Cmd {
-	switch word, rest := cutWord(arg); {
-	case word != "" && word != "last" || rest != "":
-		return a.usage("diff")
-	case !a.session.begun():
-		return a.noSession()
-	default:
-		return a.openDiff(protocol.DiffParams{Session: a.session.state.ID, Latest: word == "last"})
+// Diff is /diff.
+func (p Undo) Diff(arg string) tea.Cmd {
+	if arg != "" && !strings.EqualFold(arg, "last") {
+		return p.Usage("diff")
 	}
+	return p.openDiff(protocol.DiffParams{Session: p.State().ID, Latest: arg != ""})
 }
 
-func (a *app) openDiff(params protocol.DiffParams) tea.Cmd {
-	return link.Call(a.link, protocol.Diff, params, func(diffs []undo.FileDiff) tea.Cmd {
+func (p Undo) openDiff(params protocol.DiffParams) tea.Cmd {
+	return link.Call(p.Link, protocol.Diff, params, func(diffs []undo.FileDiff) tea.Cmd {
 		if len(diffs) == 0 {
-			return a.say(look.Info, a.look.T("No changes to show."))
+			return p.Say(look.Info, p.Look.T("No changes to show."))
 		}
-		title := a.look.T("Changes of the turn")
+		title := p.Look.T("Changes of the turn")
 		if params.Turn == 0 && !params.Latest {
-			title = a.look.T("Changes of the session")
+			title = p.Look.T("Changes of the session")
 		}
-		return a.dialogs.Open(&dialog.Pager{Title: title, Content: func(l look.Look, width int) look.Lines {
+		return p.Dialogs.Open(&dialog.Pager{Title: title, Content: func(l look.Look, width int) look.Lines {
 			var parts [][]string
 			for _, d := range diffs {
 				parts = append(parts, append(diffHeading(l, d, width), markdown.Diff(l.Markdown(), width, d.Diff)...))
