@@ -16,6 +16,7 @@ import (
 	"github.com/creachadair/jrpc2/channel"
 
 	"suna/internal/i18n"
+	"suna/internal/mcp"
 	"suna/internal/protocol"
 )
 
@@ -31,7 +32,7 @@ type conn struct {
 	caller     atomic.Pointer[caller] // nil before hello
 	stopping   atomic.Bool
 	trustSpent atomic.Bool
-	desk       desk
+	desk       mcp.Desk
 }
 
 // A caller is the daemon as one client meets it. Its methods serve the protocol.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"suna/internal/config"
+	"suna/internal/daemon/tenant"
 	"suna/internal/mcp"
 	"suna/internal/protocol"
 	"suna/internal/session"
@@ -23,16 +24,15 @@ const idleExit = 30 * time.Minute
 
 // A Daemon serves one person: the user of a data folder, or a member of a team server.
 type Daemon struct {
-	folder     config.Folder
-	store      *store.Store
-	hub        *session.Hub
-	mcp        *mcp.Pool
-	tenant     *tenancy    // nil on a personal machine
-	undo       *undo.Store // nil on a server
-	triggers   scheduler
-	stop       context.CancelFunc
-	library    skill.Library
-	installing sync.Mutex // lets one skill at a time into the data folder
+	folder   config.Folder
+	store    *store.Store
+	hub      *session.Hub
+	mcp      *mcp.Pool
+	tenant   *tenant.Member // nil on a personal machine
+	undo     *undo.Store    // nil on a server
+	triggers scheduler
+	stop     context.CancelFunc
+	library  skill.Library
 	// declined has the trust questions that were answered no.
 	declined sync.Map
 	learning sync.Mutex // lets one extraction of memories run at a time

@@ -1,12 +1,9 @@
 package daemon
 
 import (
-	"path/filepath"
-	"strings"
 	"time"
 
-	"suna/internal/dbfile"
-	"suna/internal/i18n"
+	"suna/internal/doctor"
 	"suna/internal/store"
 )
 
@@ -20,19 +17,9 @@ func (d *Daemon) watchForDamage(db *store.DB) {
 
 // damageWarnings are repeated for as long as a damaged file is kept, since
 // whoever met the damage may have been a script.
-func (d *Daemon) damageWarnings() (warnings []string) {
+func (d *Daemon) damageWarnings() []string {
 	if d.tenant != nil {
 		return nil // the folder is the operator's
 	}
-	for _, path := range dbfile.Kept(string(d.folder)) {
-		warnings = append(warnings, damageReport(path))
-	}
-	return warnings
-}
-
-func damageReport(kept string) string {
-	if strings.HasPrefix(filepath.Base(kept), "undo") {
-		return i18n.English("The undo history was damaged, so earlier turns cannot be undone. It is kept as %s; move or delete that file to end this warning.", kept)
-	}
-	return i18n.English("The database was damaged. What could be read was carried over, but sessions or memories may be missing. It is kept as %s; move or delete that file to end this warning.", kept)
+	return doctor.Damage(d.folder)
 }

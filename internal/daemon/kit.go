@@ -13,6 +13,7 @@ import (
 	"suna/internal/agent"
 	"suna/internal/attachment"
 	"suna/internal/config"
+	"suna/internal/daemon/remotes"
 	"suna/internal/guard"
 	"suna/internal/i18n"
 	"suna/internal/llm"
@@ -74,7 +75,7 @@ func (s *setup) features() []func(context.Context, *session.Run) (session.Featur
 		s.hookFeature, // before memory, so that a blocked message is not remembered
 		s.ownInstructions,
 		s.recordChanges,
-		s.remoteFeature,
+		remotes.Feature,
 		s.agentFeature,
 		s.skillFeature,
 		s.memoryFeature,

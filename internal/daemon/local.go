@@ -17,6 +17,7 @@ import (
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"suna/internal/config"
+	"suna/internal/daemon/remotes"
 	"suna/internal/store"
 	"suna/internal/trigger"
 	"suna/internal/version"
@@ -52,7 +53,7 @@ func Run(ctx context.Context, folder config.Folder, ready func()) error {
 	d := newDaemon(folder, db, stop)
 	d.watchForDamage(db)
 	defer d.undo.Close()
-	defer remotes.Close()
+	defer remotes.Pool.Close()
 	d.undo.Recover()
 	if err := d.hub.Recover(); err != nil {
 		slog.Error("cannot close an interrupted run", "error", err)

@@ -86,7 +86,7 @@ func (s *setup) knownServers() (all []knownServer) {
 // serverHost gives servers the caller's circumstances.
 func (s *setup) serverHost() mcp.Host {
 	if s.tenant != nil {
-		return mcp.Host{HTTP: s.tenant.mcpClient}
+		return mcp.Host{HTTP: s.tenant.MCPClient}
 	}
 	source, folder, off := s.source(s.config), s.folder, s.settings.Sandbox == "off"
 	env := source.CommandEnv()
@@ -110,48 +110,15 @@ func (s *setup) holdServer(d mcp.Definition, host mcp.Host) *mcp.Server {
 	return s.mcp.Hold(d, host)
 }
 
-// mcpFeature starts the servers in the background, and gives a run what they offer.
 func (s *setup) mcpFeature(ctx context.Context, r *session.Run) (session.Feature, error) {
-	set := mcp.Set{Ask: r.Question, Save: r.SaveOutput}
+	var servers []*mcp.Server
 	host := sync.OnceValue(s.serverHost)
 	for _, known := range s.knownServers() {
 		if known.unusable == "" {
-			set.Servers = append(set.Servers, s.holdServer(known.Definition, host()))
+			servers = append(servers, s.holdServer(known.Definition, host()))
 		}
 	}
-	feature := session.Feature{
-		Facts: func(context.Context) []protocol.Note { return []protocol.Note{set.Overview()} },
-		Close: func(protocol.RunEnd) { set.Release() },
-	}
-	if len(set.Servers) == 0 {
-		return feature, nil
-	}
-	set.Warm()
-	if feature.Tools = set.Tools(); r.Kit.Role.MayUse("call_tool") {
-		feature.Extras = set.Direct(r.Window)
-	} else {
-		feature.Extras = set.Chosen(ctx, r.Kit.Role)
-	}
-	feature.BeforeMessage = func(ctx context.Context, in *protocol.Input) error {
-		// What the user names is read unasked, so no program or model may name it.
-		if in.Piped || in.Auto || r.Parent != nil {
-			return nil
-		}
-		own := len(in.Attachments)
-		if err := set.AttachPrompt(ctx, in); err != nil {
-			return err
-		}
-		for _, failure := range set.AttachResources(ctx, in) {
-			if err := r.Notify(failure.Error()); err != nil {
-				return err
-			}
-		}
-		if len(in.Attachments) == own {
-			return nil
-		}
-		return s.takeAttachments(in)
-	}
-	return feature, nil
+	return mcp.Feature(ctx, r, servers, s.takeAttachments), nil
 }
 
 // serverSecrets returns the credentials in the settings of the user's servers.

@@ -121,6 +121,22 @@ func (c *caller) addServer(ctx context.Context, p protocol.MCPAddParams) (protoc
 	return c.describeServer(ctx, p.MCPName)
 }
 
+// enableServer saves whether a server is switched on.
+func (c *caller) enableServer(d mcp.Definition, on bool) error {
+	if d.Enabled = &on; c.tenant != nil {
+		return c.tenant.SetServer(d.Name, &d.MCPServer)
+	}
+	return config.Set(c.configPath(), serverKey(d.Name, "enabled"), on)
+}
+
+// dropServer takes a server out of the settings.
+func (c *caller) dropServer(name string) error {
+	if c.tenant != nil {
+		return c.tenant.SetServer(name, nil)
+	}
+	return config.Set(c.configPath(), serverKey(name), nil)
+}
+
 func (c *caller) removeServer(_ context.Context, p protocol.MCPName) (none protocol.None, err error) {
 	s, known, err := c.findServer(p)
 	if err != nil {
@@ -192,7 +208,7 @@ func (c *caller) callServer(ctx context.Context, p protocol.MCPCallParams) (prot
 	defer server.Release()
 	var who mcp.Person
 	if p.Attended {
-		who = c.conn.desk.person()
+		who = c.conn.desk.Person()
 	}
 	return server.Call(ctx, who, p.Tool, arguments)
 }
@@ -203,6 +219,14 @@ func (c *caller) loginServer(ctx context.Context, p protocol.MCPName) (protocol.
 		return protocol.MCPServer{}, err
 	}
 	defer server.Release()
-	err = server.Login(ctx, c.conn.desk.browse)
+	err = server.Login(ctx, c.conn.desk.Browse)
 	return server.Status(), err
+}
+
+func (c *caller) watchDesk(ctx context.Context, _ protocol.None) (protocol.MCPUpdate, error) {
+	return c.conn.desk.Next(ctx)
+}
+
+func (c *caller) answerDesk(_ context.Context, answer protocol.Answer) (protocol.None, error) {
+	return protocol.None{}, c.conn.desk.Answer(answer)
 }

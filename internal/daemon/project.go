@@ -18,6 +18,7 @@ import (
 	"suna/internal/protocol"
 	"suna/internal/session"
 	"suna/internal/skill"
+	"suna/internal/skill/shelf"
 )
 
 // A project is what the session's folder brings of its own. It is read once for
@@ -146,4 +147,26 @@ func (c *caller) extensions(_ context.Context, settings protocol.Settings) ([]pr
 
 func (c *caller) setTrust(_ context.Context, p protocol.TrustParams) (protocol.None, error) {
 	return protocol.None{}, c.store.SetTrust(p.Extensions, p.Trusted)
+}
+
+// loadProjectSkills lists the project's skills for trusting, the nearest first.
+func (s *setup) loadProjectSkills() {
+	s.project.skills = shelf.InProject(&s.library, s.roots())
+	s.project.extensions = slices.Grow(s.project.extensions, len(s.project.skills))
+	for _, each := range s.project.skills {
+		if each.State != protocol.SkillBroken {
+			s.project.extensions = append(s.project.extensions, shelf.Extension(each.Skill))
+		}
+	}
+}
+
+// withSkillFindings fills in the findings of the skills among some extensions,
+// which are worked out only when a person is to see them.
+func (p *project) withSkillFindings(extensions []protocol.Extension) []protocol.Extension {
+	for i, e := range extensions {
+		if found, ok := skill.Find(p.skills, protocol.SkillRef{Name: e.Name, Hash: e.Hash}); ok && e.Kind == shelf.Kind {
+			extensions[i].Findings = found.Checked().Summary()
+		}
+	}
+	return extensions
 }

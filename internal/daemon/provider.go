@@ -4,10 +4,26 @@ import (
 	"context"
 	"errors"
 
+	"suna/internal/config"
 	"suna/internal/llm"
 	"suna/internal/protocol"
 	"suna/internal/provider"
 )
+
+// resolve returns the model that a name means to the caller.
+func (c *caller) resolve(cfg *config.Config, ref string) (llm.Model, error) {
+	if c.tenant != nil {
+		return c.tenant.Resolve(cfg, ref)
+	}
+	return c.source(cfg).Resolve(ref)
+}
+
+func (c *caller) metered(client llm.Client, model llm.Model) llm.Client {
+	if c.tenant != nil {
+		return c.tenant.Metered(client, model)
+	}
+	return client
+}
 
 // withModels makes a method out of a function of the caller's models.
 func withModels[P, R any](serve func(context.Context, provider.Source, P) (R, error)) func(*caller, context.Context, P) (R, error) {

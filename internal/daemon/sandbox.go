@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,12 +9,41 @@ import (
 	"slices"
 	"strings"
 
+	"suna/internal/config"
+	"suna/internal/daemon/remotes"
 	"suna/internal/i18n"
 	"suna/internal/protocol"
 	"suna/internal/sandbox"
 	"suna/internal/sandbox/remote"
+	"suna/internal/session"
 	"suna/internal/transfer"
 )
+
+// backend returns a remote back end by its name, without contacting it.
+func (c *caller) backend(name string, cfg *config.Config) (remote.Backend, error) {
+	if c.tenant != nil {
+		return c.tenant.Backend(cfg)
+	}
+	return remotes.Backend(name, c.source(cfg), "")
+}
+
+// owner is whom a setup's remote sandbox belongs to.
+func (s *setup) owner() remote.Owner {
+	return remote.Owner{Account: s.store.Account, Project: cmp.Or(s.settings.Boundary(), s.settings.Dir)}
+}
+
+// remoteSite has no Vars: nothing of the client's environment goes there.
+func (s *setup) remoteSite() (session.Site, error) {
+	backend, err := s.backend(s.settings.Sandbox, s.config)
+	if err != nil {
+		return session.Site{}, err
+	}
+	owner := s.owner()
+	return session.Site{
+		Key:  backend.Key() + owner.Name(),
+		Open: func() (sandbox.Sandbox, error) { return remotes.Pool.Open(backend, owner), nil },
+	}, nil
+}
 
 // remoteSetUp is the setup of `suna sandbox`. Somebody who works locally by
 // default need not say which remote back end they mean, if they have set up only one.
@@ -73,7 +103,7 @@ func (c *caller) removeSandbox(ctx context.Context, p protocol.RemoveSandboxPara
 		owner = entries[0].Owner
 	}
 	removed.Name = owner.Name()
-	if removed.Erased, err = remotes.Remove(ctx, backend, owner); errors.Is(err, remote.ErrNoSandbox) {
+	if removed.Erased, err = remotes.Pool.Remove(ctx, backend, owner); errors.Is(err, remote.ErrNoSandbox) {
 		err = protocol.Usage(errors.New(i18n.English("%s has no %s sandbox", owner.Project, s.settings.Sandbox)))
 	}
 	return removed, err
@@ -88,7 +118,7 @@ func onWorkspace[R any](ctx context.Context, c *caller, settings protocol.Settin
 	if err != nil {
 		return none, err
 	}
-	box := remotes.Open(backend, s.owner())
+	box := remotes.Pool.Open(backend, s.owner())
 	defer box.Close()
 	m, err := box.Enter(ctx, sandbox.Access{})
 	if err != nil {

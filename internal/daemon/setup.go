@@ -12,6 +12,8 @@ import (
 
 	"suna/internal/agent"
 	"suna/internal/config"
+	"suna/internal/daemon/remotes"
+	"suna/internal/daemon/tenant"
 	"suna/internal/i18n"
 	"suna/internal/llm"
 	"suna/internal/protocol"
@@ -44,7 +46,7 @@ func (c *caller) configPath() string {
 // loadConfig reads the file on every request, so hand edits need no restart.
 func (c *caller) loadConfig() (*config.Config, error) {
 	if c.tenant != nil {
-		return c.tenantConfig()
+		return c.tenant.Config(c.Dir)
 	}
 	cfg, err := config.Load(c.configPath())
 	if err != nil {
@@ -55,7 +57,7 @@ func (c *caller) loadConfig() (*config.Config, error) {
 
 func (c *caller) source(cfg *config.Config) provider.Source {
 	if c.tenant != nil {
-		return c.tenant.source(cfg)
+		return c.tenant.Source(cfg)
 	}
 	return provider.Source{Config: cfg, Folder: c.folder, Env: c.Env}
 }
@@ -173,7 +175,7 @@ func (c *caller) check(changes protocol.Settings) (protocol.Settings, error) {
 // directory resolves a path that the caller typed, which must name a folder.
 func (c *caller) directory(path string) (string, error) {
 	if c.tenant != nil {
-		return directoryName(c.Dir, path)
+		return tenant.Directory(c.Dir, path)
 	}
 	if path = c.Env.ExpandHome(path); !filepath.IsAbs(path) {
 		path = filepath.Join(c.Dir, path)
@@ -206,11 +208,11 @@ func (c *caller) overview(_ context.Context, changes protocol.Settings) (protoco
 
 func (s *setup) confinement() string {
 	if s.tenant != nil {
-		return remoteConfinement(s.settings.Sandbox, config.Sandbox{Docker: s.config.Sandbox.Docker}) // without the login
+		return remotes.Confinement(s.settings.Sandbox, config.Sandbox{Docker: s.config.Sandbox.Docker}) // without the login
 	} else if s.settings.Sandbox == "local" {
 		return local.Tier()
 	} else if s.settings.Remote() {
-		return remoteConfinement(s.settings.Sandbox, s.config.Sandbox)
+		return remotes.Confinement(s.settings.Sandbox, s.config.Sandbox)
 	}
 	return s.settings.Sandbox
 }

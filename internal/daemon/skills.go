@@ -4,31 +4,35 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"suna/internal/i18n"
 	"suna/internal/llm"
 	"suna/internal/protocol"
+	"suna/internal/session"
 	"suna/internal/skill"
+	"suna/internal/skill/guide"
+	"suna/internal/skill/shelf"
 )
 
-// A skillShelf is where a caller's skills are kept.
-type skillShelf interface {
-	// list returns a slice of the caller's own, with every State settled.
-	list() ([]skill.Skill, error)
-	// add stores a bundle that a person has confirmed, and switches it on.
-	add(*skill.Bundle) (protocol.Skill, error)
-	// replaced returns the skill that adding one of a name would take the place of.
-	replaced(name string) (skill.Skill, bool)
-	// enable switches skills on, which confirms them as they were listed, or off.
-	enable(skills []skill.Skill, on bool) error
-	remove(name string) error
+func (s *setup) skillShelf() shelf.Shelf {
+	if s.tenant != nil {
+		return s.tenant.Shelf(s.config, s.role.ID)
+	}
+	return shelf.Folders{Library: &s.library, Trust: s.store, Project: s.project.skills, Own: s.folder.Join("skills"),
+		Home: s.Env.Home(), Config: s.config, ConfigFile: s.configPath()}
 }
 
-func (s *setup) skillShelf() skillShelf {
-	if s.tenant != nil {
-		return skillRows{setup: s}
+func (s *setup) skillFeature(_ context.Context, r *session.Run) (session.Feature, error) {
+	reread := func() (_ shelf.Shelf, err error) {
+		now := *s
+		if now.config, err = s.loadConfig(); err != nil {
+			return nil, err
+		}
+		now.project = &project{skills: shelf.InProject(&s.library, s.roots())}
+		return now.skillShelf(), nil
 	}
-	return skillFolders{s}
+	return guide.Feature(r, guide.Source{Shelf: s.skillShelf(), Reread: reread, Library: &s.library, Store: s.store, Copies: s.Env.SkillCopies()})
 }
 
 // currentSkills lists skills for a person, who must not be shown a stale one.
@@ -45,10 +49,12 @@ func (c *caller) knownSkills(settings protocol.Settings) (*setup, []skill.Skill,
 	if err := s.asAgent(settings.Agent); err != nil {
 		return nil, nil, err
 	}
-	all, err := s.skillShelf().list()
-	if err == nil && settings.Agent != "" {
-		err = s.markUnbound(all)
+	all, err := s.skillShelf().List()
+	if err != nil || settings.Agent == "" {
+		return s, all, err
 	}
+	bound, err := s.store.Bindings()
+	shelf.Bindings(bound).MarkUnbound(all, s.role)
 	return s, all, err
 }
 
@@ -67,24 +73,6 @@ func (c *caller) skills(ctx context.Context, p protocol.SkillsParams) ([]protoco
 	return listed, err
 }
 
-// usableSkill finds a skill that is not broken.
-func usableSkill(all []skill.Skill, ref protocol.SkillRef) (skill.Skill, error) {
-	found, ok := skill.Find(all, ref)
-	switch {
-	case !ok && ref.Hash != "":
-		return found, protocol.Usage(errors.New(i18n.English("the skill %s has changed since it was shown; look at it again", ref.Name)))
-	case !ok:
-		return found, noSuchSkill(ref.Name)
-	case found.State == protocol.SkillBroken:
-		return found, protocol.Usage(errors.New(i18n.English("the skill %s cannot be loaded: %s", found.Name, found.Problem)))
-	}
-	return found, nil
-}
-
-func noSuchSkill(name string) error {
-	return protocol.Usage(errors.New(i18n.English("there is no skill %s; `suna skills list` shows them all", name)))
-}
-
 func (c *caller) checkSkill(ctx context.Context, p protocol.CheckSkillParams) (about protocol.Skill, err error) {
 	var s *setup
 	var bundle *skill.Bundle
@@ -95,13 +83,13 @@ func (c *caller) checkSkill(ctx context.Context, p protocol.CheckSkillParams) (a
 		if s, err = c.projectSetUp(p.Settings); err != nil {
 			return about, err
 		}
-		about = s.vetNewSkill(bundle)
+		about = shelf.Vet(s.skillShelf(), bundle)
 	} else {
 		var all []skill.Skill
 		if s, all, err = c.currentSkills(p.Settings); err != nil {
 			return about, err
 		}
-		found, err := usableSkill(all, p.Skill)
+		found, err := shelf.Usable(all, p.Skill)
 		if err == nil {
 			bundle, err = found.Open()
 		}
@@ -116,15 +104,6 @@ func (c *caller) checkSkill(ctx context.Context, p protocol.CheckSkillParams) (a
 	opinion, err := s.reviewSkill(ctx, bundle, p.Settings.Model)
 	about.Findings = slices.Concat(opinion, about.Findings)
 	return about, err
-}
-
-func (s *setup) vetNewSkill(bundle *skill.Bundle) protocol.Skill {
-	about := bundle.Skill().Checked()
-	if old, ok := s.skillShelf().replaced(about.Name); ok && old.Hash != about.Hash {
-		about.Findings = append(about.Findings, protocol.SkillFinding{Level: protocol.SkillCaution,
-			Text: i18n.English("it replaces your skill of that name, with all its files")})
-	}
-	return about
 }
 
 func (s *setup) reviewSkill(ctx context.Context, bundle *skill.Bundle, model string) ([]protocol.SkillFinding, error) {
@@ -154,12 +133,12 @@ func (c *caller) addSkill(_ context.Context, p protocol.AddSkillParams) (protoco
 		return protocol.Skill{}, err
 	}
 	if s.tenant == nil || p.Agent == "" {
-		return s.skillShelf().add(bundle)
+		return s.skillShelf().Add(bundle)
 	}
 	if err := s.asAgent(p.Agent); err != nil {
 		return protocol.Skill{}, err
 	}
-	return skillRows{s, s.role.ID}.add(bundle)
+	return s.tenant.AddSkill(bundle, s.role.ID)
 }
 
 func (c *caller) enableSkills(_ context.Context, p protocol.EnableSkillsParams) (none protocol.None, err error) {
@@ -169,14 +148,14 @@ func (c *caller) enableSkills(_ context.Context, p protocol.EnableSkillsParams) 
 	}
 	chosen := make([]skill.Skill, len(p.Skills))
 	for i, ref := range p.Skills {
-		if chosen[i], err = usableSkill(all, ref); err != nil {
+		if chosen[i], err = shelf.Usable(all, ref); err != nil {
 			return none, err
 		}
 		if p.Enabled && ref.Hash == "" {
 			return none, protocol.Usage(errors.New("to switch a skill on, give the hash that was listed"))
 		}
 	}
-	return none, s.skillShelf().enable(chosen, p.Enabled)
+	return none, s.skillShelf().Enable(chosen, p.Enabled)
 }
 
 func (c *caller) removeSkill(_ context.Context, ref protocol.SkillRef) (protocol.None, error) {
@@ -184,9 +163,30 @@ func (c *caller) removeSkill(_ context.Context, ref protocol.SkillRef) (protocol
 	if err != nil {
 		return protocol.None{}, err
 	}
-	ref.Name = skill.Slug(ref.Name)
-	if folders, ok := s.skillShelf().(skillFolders); ok && ref.Path != "" {
-		return protocol.None{}, folders.removeAt(ref.Name, ref.Path)
+	return protocol.None{}, s.skillShelf().Remove(skill.Slug(ref.Name), ref.Path)
+}
+
+// asAgent makes a setup for listing that of an agent, if one is named.
+func (s *setup) asAgent(id string) (err error) {
+	if id = strings.ToLower(strings.TrimSpace(id)); id != "" {
+		s.role, err = s.findRole(id)
 	}
-	return protocol.None{}, s.skillShelf().remove(ref.Name)
+	return protocol.Usage(err)
+}
+
+func (c *caller) bindSkill(_ context.Context, p protocol.BindSkillParams) (none protocol.None, err error) {
+	if p.Settings.Agent == "" {
+		return none, protocol.Usage(errors.New(i18n.English("name the agent with --agent-id")))
+	}
+	s, all, err := c.currentSkills(p.Settings)
+	if err != nil {
+		return none, err
+	}
+	found, err := shelf.Usable(all, protocol.SkillRef{Name: p.Name})
+	if err != nil {
+		return none, err
+	} else if found.Agent != "" && found.Agent != s.role.ID {
+		return none, protocol.Usage(errors.New(found.Problem))
+	}
+	return none, c.store.Bind(protocol.SkillBinding{Agent: s.role.ID, Name: found.Name, Bound: p.Bound})
 }

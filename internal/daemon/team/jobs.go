@@ -51,7 +51,7 @@ func (n *node) keepSchedule(_ context.Context, job *river.Job[store.TriggerJob])
 	if err != nil {
 		return err
 	}
-	again, err := d.KeepSchedule(job.Args.Trigger)
+	again, err := d.Schedules().Keep(job.Args.Trigger)
 	if err != nil || again.IsZero() {
 		return err
 	}

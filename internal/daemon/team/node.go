@@ -110,7 +110,7 @@ func (n *node) member(owner store.Owner) (*daemon.Daemon, error) {
 		if n.leaving {
 			return nil, session.ErrMoved
 		}
-		n.members[owner] = daemon.ForTenant(&n.server.Host, n.Leased(owner))
+		n.members[owner] = daemon.ForTenant(n.server.Member(n.Leased(owner)))
 	}
 	return n.members[owner], nil
 }

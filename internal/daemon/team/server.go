@@ -19,7 +19,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"suna/internal/daemon"
+	"suna/internal/daemon/tenant"
 	"suna/internal/i18n"
 	"suna/internal/protocol"
 	"suna/internal/protocol/socket"
@@ -28,7 +28,7 @@ import (
 
 // Options are what the operator starts a node with.
 type Options struct {
-	daemon.Host
+	tenant.Host
 	DatabaseURL     string
 	Listen          string
 	TLSCert, TLSKey string
@@ -40,7 +40,7 @@ type Options struct {
 type server struct {
 	Options
 	db      *store.Postgres
-	skills  daemon.Publisher
+	skills  tenant.Publisher
 	metrics metrics
 	node    atomic.Pointer[node] // nil while it cannot take clients
 }

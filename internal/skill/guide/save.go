@@ -1,4 +1,4 @@
-package daemon
+package guide
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"suna/internal/i18n"
 	"suna/internal/protocol"
 	"suna/internal/skill"
+	"suna/internal/skill/shelf"
 	"suna/internal/tool"
 )
 
@@ -21,12 +22,12 @@ type newSkill struct {
 	Files []string `json:"files,omitempty"`
 }
 
-func (g *skillGuide) saveTool() tool.Tool {
+func (g *guide) saveTool() tool.Tool {
 	return tool.New(tool.Def[newSkill]{Name: "save_skill", Description: "Save a skill, when asked.", Prepare: g.prepareSave})
 }
 
 // prepareSave reads everything at once, so that what a person is shown is what is saved.
-func (g *skillGuide) prepareSave(_ context.Context, env *tool.Env, in newSkill) (action tool.Action, err error) {
+func (g *guide) prepareSave(_ context.Context, env *tool.Env, in newSkill) (action tool.Action, err error) {
 	content := protocol.SkillBundle{Files: []protocol.SkillFile{{Path: skill.Manifest, Data: []byte(strings.TrimSpace(in.Text) + "\n")}}}
 	room := int64(skill.MaxBytes)
 	for _, name := range in.Files {
@@ -44,7 +45,7 @@ func (g *skillGuide) prepareSave(_ context.Context, env *tool.Env, in newSkill) 
 	if err != nil {
 		return action, fmt.Errorf("The skill was not saved: %w. The skill new-skill says how to write one.", err)
 	}
-	about := g.vetNewSkill(bundle)
+	about := shelf.Vet(g.Shelf, bundle)
 	action.Subject = protocol.DescribeSkills([]protocol.Skill{about})
 	action.Effects = append(action.Effects, tool.Effect{Kind: tool.Extend, Target: i18n.English("the skill %s", about.Name)})
 	for _, f := range bundle.Files {
@@ -53,7 +54,7 @@ func (g *skillGuide) prepareSave(_ context.Context, env *tool.Env, in newSkill) 
 		}
 	}
 	action.Run = func(context.Context, *tool.Env) (tool.Output, error) {
-		if _, err := g.skillShelf().add(bundle); err != nil {
+		if _, err := g.Shelf.Add(bundle); err != nil {
 			return tool.Output{}, err
 		}
 		return tool.Output{Text: "Saved. The user can call it as /" + about.Name, Summary: "/" + about.Name}, g.look()

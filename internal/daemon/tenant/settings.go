@@ -1,7 +1,7 @@
-package daemon
+package tenant
 
 import (
-	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,22 +25,22 @@ const (
 	preferRule      = "rule"  // a config.Rule, by its hash
 )
 
-// tenantConfig returns the operator's settings, less what would run on the
-// server's host, with the member's own laid over them.
-func (c *caller) tenantConfig() (*config.Config, error) {
-	cfg, err := c.tenant.loadConfig()
+// Config returns the operator's settings, less what would run on the
+// server's host, with the member's own laid over them. Dir is the caller's.
+func (m *Member) Config(dir string) (*config.Config, error) {
+	cfg, err := m.loadConfig()
 	if err != nil {
 		return nil, operatorsFault(err)
 	}
 	cfg.Hooks, cfg.Warnings, cfg.Workspaces, cfg.Path = nil, nil, map[string]string{}, "your settings"
 	if cfg.Guard.Workspace != "" {
-		cfg.Guard.Workspace = c.Dir // which stands for the remote workspace
+		cfg.Guard.Workspace = dir // which stands for the remote workspace
 	}
 	if cfg.Skills == nil {
 		cfg.Skills = map[string]config.Skill{}
 	}
 	cfg.MCP.Servers = map[string]config.MCPServer{}
-	preferences, err := c.store.Preferences()
+	preferences, err := m.Store.Preferences()
 	for _, p := range preferences {
 		switch p.Kind {
 		case preferSetting:
@@ -77,8 +77,8 @@ func prefer(cfg *config.Config, key, value string) {
 	}
 }
 
-// setPreference is config.set for a member, who has a say in only a few settings.
-func (c *caller) setPreference(_ context.Context, p protocol.Setting) (none protocol.None, err error) {
+// Set is config.set for a member, who has a say in only a few settings.
+func (m *Member) Set(p protocol.Setting) (err error) {
 	preference := store.Preference{Kind: preferSetting, Name: strings.Join(p.Key, "."), Value: strings.TrimSpace(p.Value)}
 	choose := func(allowed []string) {
 		if preference.Value != "" {
@@ -98,24 +98,21 @@ func (c *caller) setPreference(_ context.Context, p protocol.Setting) (none prot
 	case len(p.Key) == 2 && p.Key[0] == "workspaces":
 		preference.Kind, preference.Name = preferWorkspace, p.Key[1]
 	case slices.Equal(p.Key, []string{"guard", "allowed"}) && preference.Value == "":
-		return none, c.forgetRules()
+		return m.forgetRules()
 	default:
 		err = errors.New(i18n.English("on a team server, only its operator can change %s", preference.Name))
 	}
 	if err != nil {
-		return none, protocol.Usage(err)
+		return protocol.Usage(err)
 	}
-	return none, c.store.Prefer(preference)
+	return m.Store.Prefer(preference)
 }
 
-// allowAlways saves the rules that a person wants to hold from now on.
-func (c *caller) allowAlways(rules ...config.Rule) error {
-	if c.tenant == nil {
-		return config.Allow(c.configPath(), rules...)
-	}
+// Allow saves the rules that a person wants to hold from now on.
+func (m *Member) Allow(rules ...config.Rule) error {
 	var err error
 	for _, rule := range rules {
-		err = errors.Join(err, preferJSON(c.store, preferRule, contentHash(fmt.Sprint(rule)), &rule))
+		err = errors.Join(err, preferJSON(m.Store.Store, preferRule, digest(fmt.Sprint(rule)), &rule))
 	}
 	return err
 }
@@ -139,11 +136,13 @@ func preferJSON[T any](s *store.Store, kind, name string, value *T) error {
 
 var errTooLongToSave = errors.New("the setting is too long")
 
-func (c *caller) forgetRules() error {
-	preferences, err := c.store.Preferences()
+func (m *Member) forgetRules() error {
+	preferences, err := m.Store.Preferences()
 	rules := slices.DeleteFunc(preferences, func(p store.Preference) bool { return p.Kind != preferRule })
 	for i := range rules {
 		rules[i].Value = ""
 	}
-	return errors.Join(err, c.store.Prefer(rules...))
+	return errors.Join(err, m.Store.Prefer(rules...))
 }
+
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

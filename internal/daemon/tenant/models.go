@@ -1,4 +1,4 @@
-package daemon
+package tenant
 
 import (
 	"context"
@@ -17,8 +17,8 @@ import (
 )
 
 // offered returns the operator's models, with the member's default marked active.
-func (c *caller) offered(cfg *config.Config) ([]provider.Choice, error) {
-	choices, err := c.source(cfg).List()
+func (m *Member) offered(cfg *config.Config) ([]provider.Choice, error) {
+	choices, err := m.Source(cfg).List()
 	if err != nil {
 		return nil, operatorsFault(err)
 	}
@@ -31,13 +31,10 @@ func (c *caller) offered(cfg *config.Config) ([]provider.Choice, error) {
 	return choices, nil
 }
 
-// resolve returns the model that a name means. A tenant gets only those on offer:
-// any other name would spend the operator's key, or reach a port of the server's host.
-func (c *caller) resolve(cfg *config.Config, ref string) (llm.Model, error) {
-	if c.tenant == nil {
-		return c.source(cfg).Resolve(ref)
-	}
-	choices, err := c.offered(cfg)
+// Resolve returns the model that a name means, if it is on offer. Any other name
+// would spend the operator's key, or reach a port of the server's host.
+func (m *Member) Resolve(cfg *config.Config, ref string) (llm.Model, error) {
+	choices, err := m.offered(cfg)
 	if err != nil {
 		return llm.Model{}, err
 	}
@@ -51,54 +48,54 @@ func (c *caller) resolve(cfg *config.Config, ref string) (llm.Model, error) {
 	return llm.Model{}, errors.New(i18n.English("this server has no model %s; it offers: %s", ref, strings.Join(refs, ", ")))
 }
 
-// tenantView leaves out where a model is and how it is reached.
-func tenantView(m llm.Model, active bool) protocol.ModelInfo {
+// withoutAddress leaves out where a model is and how it is reached.
+func withoutAddress(m llm.Model, active bool) protocol.ModelInfo {
 	return protocol.ModelInfo{Ref: m.Ref(), Active: active, Source: "server", KeyFrom: "the server", Model: llm.Model{Provider: m.Provider, Name: m.Name, Protocol: m.Protocol,
 		ContextWindow: m.ContextWindow, MaxOutput: m.MaxOutput, Images: m.Images, Strengths: m.Strengths, Price: m.Price}}
 }
 
-func (c *caller) listOffered(context.Context, protocol.None) ([]protocol.ModelInfo, error) {
-	cfg, err := c.loadConfig()
+// Models lists those on offer.
+func (m *Member) Models() ([]protocol.ModelInfo, error) {
+	cfg, err := m.Config("")
 	if err != nil {
 		return nil, err
 	}
-	choices, err := c.offered(cfg)
+	choices, err := m.offered(cfg)
 	infos := []protocol.ModelInfo{}
 	for _, choice := range choices {
-		infos = append(infos, tenantView(choice.Model, choice.Active))
+		infos = append(infos, withoutAddress(choice.Model, choice.Active))
 	}
 	return infos, err
 }
 
-func (c *caller) preferOffered(_ context.Context, p protocol.ModelRef) (protocol.ModelInfo, error) {
-	cfg, err := c.loadConfig()
+// SetDefaultModel saves the model for the member's new sessions.
+func (m *Member) SetDefaultModel(ref string) (protocol.ModelInfo, error) {
+	cfg, err := m.Config("")
 	if err != nil {
 		return protocol.ModelInfo{}, err
 	}
-	model, err := c.resolve(cfg, p.Ref)
+	model, err := m.Resolve(cfg, ref)
 	if err != nil {
 		return protocol.ModelInfo{}, protocol.Usage(err)
 	}
-	return tenantView(model, true), c.store.Prefer(store.Preference{Kind: preferModel, Value: model.Ref()})
+	return withoutAddress(model, true), m.Store.Prefer(store.Preference{Kind: preferModel, Value: model.Ref()})
 }
 
 // A meteredClient holds every request of a tenant to the account's budget, those
 // for reviews, summaries and subtasks too.
 type meteredClient struct {
 	llm.Client
-	tenant *tenancy
+	member *Member
 	model  llm.Model
 }
 
-func (c *caller) metered(client llm.Client, model llm.Model) llm.Client {
-	if c.tenant == nil {
-		return client
-	}
-	return meteredClient{client, c.tenant, model}
+// Metered holds a client to the account's budget.
+func (m *Member) Metered(client llm.Client, model llm.Model) llm.Client {
+	return meteredClient{client, m, model}
 }
 
 func (m meteredClient) Reply(ctx context.Context, req llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
-	account, err := m.tenant.leased.Node.Allowance(m.tenant.leased.Owner)
+	account, err := m.member.Store.Node.Allowance(m.member.Store.Owner)
 	switch budget := account.Budget; {
 	case err != nil:
 		return llm.Reply{}, err
@@ -108,13 +105,13 @@ func (m meteredClient) Reply(ctx context.Context, req llm.Request, emit func(llm
 		return llm.Reply{}, agent.LimitError(i18n.English("stopped: the account %s has used up its budget for this month", account.Name))
 	}
 	reply, err := m.Client.Reply(ctx, req, emit)
-	m.tenant.Asked(reply.Usage, err)
+	m.member.Asked(reply.Usage, err)
 	return reply, err
 }
 
-// tenantDoctor tells a member what is left to spend.
-func (c *caller) tenantDoctor(context.Context, protocol.DoctorParams) ([]protocol.Finding, error) {
-	account, err := c.tenant.leased.Node.Account(c.store.Account)
+// Budget tells what is left to spend.
+func (m *Member) Budget() ([]protocol.Finding, error) {
+	account, err := m.Store.Node.Account(m.Store.Account)
 	if err != nil {
 		return nil, err
 	}

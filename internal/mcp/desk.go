@@ -1,4 +1,4 @@
-package daemon
+package mcp
 
 import (
 	"context"
@@ -7,25 +7,24 @@ import (
 	"sync/atomic"
 
 	"suna/internal/i18n"
-	"suna/internal/mcp"
 	"suna/internal/protocol"
 )
 
-// A desk is where a call that has no session, such as a login, meets the person
+// A Desk is where a call that has no session, such as a login, meets the person
 // at one connection.
-type desk struct {
+type Desk struct {
 	once    sync.Once
 	updates chan protocol.MCPUpdate
 	asked   atomic.Int64
 	answers sync.Map // a channel for each open question, by ID
 }
 
-func (d *desk) queue() chan protocol.MCPUpdate {
+func (d *Desk) queue() chan protocol.MCPUpdate {
 	d.once.Do(func() { d.updates = make(chan protocol.MCPUpdate, 16) })
 	return d.updates
 }
 
-func (d *desk) ask(ctx context.Context, q protocol.Question, open string) (protocol.Answer, error) {
+func (d *Desk) ask(ctx context.Context, q protocol.Question, open string) (protocol.Answer, error) {
 	q.ID = d.asked.Add(1)
 	answered := make(chan protocol.Answer, 1)
 	d.answers.Store(q.ID, answered)
@@ -41,8 +40,9 @@ func (d *desk) ask(ctx context.Context, q protocol.Question, open string) (proto
 	}
 }
 
-func (d *desk) person() mcp.Person {
-	return mcp.Person{
+// Person returns whoever is at the desk.
+func (d *Desk) Person() Person {
+	return Person{
 		Ask: func(ctx context.Context, q protocol.Question) (protocol.Answer, error) { return d.ask(ctx, q, "") },
 		Progress: func(line string) {
 			select {
@@ -53,7 +53,8 @@ func (d *desk) person() mcp.Person {
 	}
 }
 
-func (d *desk) browse(ctx context.Context, address string) (string, error) {
+// Browse has the person log in at an address, and returns what they paste.
+func (d *Desk) Browse(ctx context.Context, address string) (string, error) {
 	text := i18n.English("Log in on this page. If your browser is on another machine, paste the address at which it ends up.")
 	answer, err := d.ask(ctx, protocol.Question{Text: text}, address)
 	if err == nil && answer.Choice == protocol.Refuse {
@@ -62,20 +63,22 @@ func (d *desk) browse(ctx context.Context, address string) (string, error) {
 	return answer.Text, err
 }
 
-func (c *caller) watchDesk(ctx context.Context, _ protocol.None) (protocol.MCPUpdate, error) {
+// Next waits for something to show the person.
+func (d *Desk) Next(ctx context.Context) (protocol.MCPUpdate, error) {
 	select {
-	case update := <-c.conn.desk.queue():
+	case update := <-d.queue():
 		return update, nil
 	case <-ctx.Done():
 		return protocol.MCPUpdate{}, ctx.Err()
 	}
 }
 
-func (c *caller) answerDesk(_ context.Context, answer protocol.Answer) (protocol.None, error) {
-	answered, open := c.conn.desk.answers.LoadAndDelete(answer.Question)
+// Answer closes a question.
+func (d *Desk) Answer(answer protocol.Answer) error {
+	answered, open := d.answers.LoadAndDelete(answer.Question)
 	if !open {
-		return protocol.None{}, protocol.Usage(errors.New(i18n.English("that question is no longer open")))
+		return protocol.Usage(errors.New(i18n.English("that question is no longer open")))
 	}
 	answered.(chan protocol.Answer) <- answer
-	return protocol.None{}, nil
+	return nil
 }

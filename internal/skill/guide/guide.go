@@ -1,4 +1,6 @@
-package daemon
+// Package guide brings skills to a run's model: it lists them, has a person confirm
+// new ones, and delivers those that are activated, named or pinned.
+package guide
 
 import (
 	"context"
@@ -14,6 +16,7 @@ import (
 	"suna/internal/protocol"
 	"suna/internal/session"
 	"suna/internal/skill"
+	"suna/internal/skill/shelf"
 	"suna/internal/tool"
 )
 
@@ -24,20 +27,36 @@ const (
 	pinnedMark = "The user has pinned this skill: follow it in every task."
 )
 
-// A skillGuide brings skills to one run's model. Its calls have no effects, so
-// they never run side by side.
-type skillGuide struct {
-	setup // a copy, since the settings are read again for each message
-	run   *session.Run
+// A Source is where a run's skills come from.
+type Source struct {
+	Shelf shelf.Shelf
+	// Reread returns the shelf as the settings and the project now have it.
+	Reread  func() (shelf.Shelf, error)
+	Library *skill.Library
+	Store   Store
+	Copies  string // the folder to which skills are delivered on this machine
+}
+
+// A Store keeps bindings, and which skills a person has refused.
+type Store interface {
+	shelf.Trust
+	Bindings() ([]protocol.SkillBinding, error)
+}
+
+// A guide serves one run. Its calls have no effects, so they never run side by side.
+type guide struct {
+	Source
+	run *session.Run
 
 	all    []skill.Skill // those that the run's agent may have, in any state
 	looked bool
 }
 
-func (s *setup) skillFeature(_ context.Context, r *session.Run) (session.Feature, error) {
-	g := &skillGuide{setup: *s, run: r}
+// Feature has skills take part in a run.
+func Feature(r *session.Run, from Source) (session.Feature, error) {
+	g := &guide{Source: from, run: r}
 	feature := session.Feature{Facts: g.facts}
-	if may, err := s.mayHaveSkills(); err != nil {
+	if may, err := g.mayHaveSkills(); err != nil {
 		return feature, err
 	} else if may {
 		feature.Tools = []tool.Tool{tool.New(tool.Def[activation]{
@@ -54,34 +73,44 @@ func (s *setup) skillFeature(_ context.Context, r *session.Run) (session.Feature
 	return feature, nil
 }
 
-// look lists the skills afresh. The first time, the setup has only just been read.
-func (g *skillGuide) look() error {
+// mayHaveSkills reports whether the agent has any use for the tool that activates them.
+func (g *guide) mayHaveSkills() (bool, error) {
+	role := g.run.Kit.Role
+	if role.Skills == nil || len(role.Skills) > 0 {
+		return true, nil
+	}
+	all, err := g.Store.Bindings()
+	return slices.ContainsFunc(all, func(b protocol.SkillBinding) bool { return b.Agent == role.ID && b.Bound }), err
+}
+
+// look lists the skills afresh. The first time, the shelf has only just been read.
+func (g *guide) look() error {
 	if g.looked {
-		cfg, err := g.loadConfig()
+		now, err := g.Reread()
 		if err != nil {
 			return err
 		}
-		g.config, g.project = cfg, &project{skills: g.projectSkills()}
+		g.Shelf = now
 	}
-	all, err := g.skillShelf().list()
+	all, err := g.Shelf.List()
 	if err != nil {
 		return err
 	}
-	bound, err := g.store.Bindings()
+	bound, err := g.Store.Bindings()
 	if err != nil {
 		return err
 	}
 	// A subtask has no more skills than the agent that it works for.
 	g.looked, g.all = true, slices.DeleteFunc(all, func(s skill.Skill) bool {
-		return s.Agent != "" && s.Agent != g.role.ID || !bindings(bound).allow(g.role, s.Name) ||
-			g.run.Parent != nil && !bindings(bound).allow(g.run.Parent.Kit.Role, s.Name)
+		return s.Agent != "" && s.Agent != g.run.Kit.Role.ID || !shelf.Bindings(bound).Allow(g.run.Kit.Role, s.Name) ||
+			g.run.Parent != nil && !shelf.Bindings(bound).Allow(g.run.Parent.Kit.Role, s.Name)
 	})
 	return nil
 }
 
 // offered returns the skills that the model may choose, in the order of their
 // claim to room in the prompt. The built-in ones are few and brief.
-func (g *skillGuide) offered() []*skill.Skill {
+func (g *guide) offered() []*skill.Skill {
 	offered := make([]*skill.Skill, 0, len(g.all))
 	for _, builtIn := range []bool{true, false} {
 		for i := range g.all {
@@ -93,7 +122,7 @@ func (g *skillGuide) offered() []*skill.Skill {
 	return offered
 }
 
-func (g *skillGuide) facts(ctx context.Context) []protocol.Note {
+func (g *guide) facts(ctx context.Context) []protocol.Note {
 	err := g.look()
 	if err == nil && g.run.Parent == nil {
 		err = g.offerFound(ctx)
@@ -110,7 +139,7 @@ func (g *skillGuide) facts(ctx context.Context) []protocol.Note {
 
 // offerFound asks, in one step, about the user's skills that are new or have
 // changed. A no holds until they change again. A project's come with its trust.
-func (g *skillGuide) offerFound(ctx context.Context) error {
+func (g *guide) offerFound(ctx context.Context) error {
 	var found []skill.Skill
 	var refusals []protocol.Extension
 	for _, s := range g.all {
@@ -118,7 +147,7 @@ func (g *skillGuide) offerFound(ctx context.Context) error {
 			found, refusals = append(found, s), append(refusals, protocol.Extension{Kind: "refused skill", Name: s.Name, Path: s.Path, Hash: s.Hash})
 		}
 	}
-	if err := g.store.MarkTrusted(refusals); err != nil {
+	if err := g.Store.MarkTrusted(refusals); err != nil {
 		return err
 	}
 	var waiting []skill.Skill
@@ -136,11 +165,11 @@ func (g *skillGuide) offerFound(ctx context.Context) error {
 	if yes, err := g.confirm(ctx, waiting); yes || err != nil {
 		return err
 	}
-	return g.store.SetTrust(refusals, true)
+	return g.Store.SetTrust(refusals, true)
 }
 
 // confirm puts skills before a person, with their findings.
-func (g *skillGuide) confirm(ctx context.Context, skills []skill.Skill) (bool, error) {
+func (g *guide) confirm(ctx context.Context, skills []skill.Skill) (bool, error) {
 	checked := make([]protocol.Skill, len(skills))
 	for i, s := range skills {
 		checked[i] = s.Checked()
@@ -152,14 +181,14 @@ func (g *skillGuide) confirm(ctx context.Context, skills []skill.Skill) (bool, e
 	if err != nil || answer.Choice == protocol.Refuse {
 		return false, err
 	}
-	if err := g.skillShelf().enable(skills, true); err != nil {
+	if err := g.Shelf.Enable(skills, true); err != nil {
 		return false, err
 	}
 	return true, g.look()
 }
 
 // instructions delivers a skill's files, and returns what the model is to read.
-func (g *skillGuide) instructions(ctx context.Context, s skill.Skill, arguments string) (string, error) {
+func (g *guide) instructions(ctx context.Context, s skill.Skill, arguments string) (string, error) {
 	bundle, err := g.open(ctx, s)
 	if err != nil {
 		return "", err
@@ -168,7 +197,7 @@ func (g *skillGuide) instructions(ctx context.Context, s skill.Skill, arguments 
 	if err != nil {
 		return "", err
 	}
-	folder, err := bundle.Deliver(ctx, m, g.Env.SkillCopies())
+	folder, err := bundle.Deliver(ctx, m, g.Copies)
 	if err != nil {
 		return "", errors.New(i18n.English("the files of the skill %s could not be put in place: %s", s.Name, err))
 	}
@@ -176,15 +205,15 @@ func (g *skillGuide) instructions(ctx context.Context, s skill.Skill, arguments 
 }
 
 // open returns a skill's files, only ever as a person has confirmed them.
-func (g *skillGuide) open(ctx context.Context, s skill.Skill) (*skill.Bundle, error) {
+func (g *guide) open(ctx context.Context, s skill.Skill) (*skill.Bundle, error) {
 	if s.Enabled {
 		if bundle, err := s.Open(); err == nil {
 			return bundle, nil
 		}
-		g.library.Recheck()
+		g.Library.Recheck()
 		err := g.look()
 		if err == nil {
-			s, err = usableSkill(g.all, protocol.SkillRef{Name: s.Name, Path: s.Path})
+			s, err = shelf.Usable(g.all, protocol.SkillRef{Name: s.Name, Path: s.Path})
 		}
 		if err != nil {
 			return nil, err
@@ -207,7 +236,7 @@ type activation struct {
 	Name string `json:"skill_name"`
 }
 
-func (g *skillGuide) activate(ctx context.Context, _ *tool.Env, in activation) (tool.Output, error) {
+func (g *guide) activate(ctx context.Context, _ *tool.Env, in activation) (tool.Output, error) {
 	s, _ := skill.Find(g.all, skill.InUse(g.all, skill.Slug(in.Name)))
 	if !s.Enabled || s.Manual {
 		matches := skill.Search(g.offered(), in.Name)
@@ -229,7 +258,7 @@ func (g *skillGuide) activate(ctx context.Context, _ *tool.Env, in activation) (
 
 // beforeMessage gives the model the skills that the user names or has pinned,
 // and brings those that it has from earlier up to date.
-func (g *skillGuide) beforeMessage(ctx context.Context, in *protocol.Input) error {
+func (g *guide) beforeMessage(ctx context.Context, in *protocol.Input) error {
 	if !g.looked {
 		if err := g.look(); err != nil {
 			return err
@@ -240,7 +269,7 @@ func (g *skillGuide) beforeMessage(ctx context.Context, in *protocol.Input) erro
 		told[name], in.Notes = true, append(in.Notes, protocol.Note{Key: skillKey + name, Text: text, Keep: true})
 	}
 	give := func(name, why, arguments string) error {
-		s, err := usableSkill(g.all, skill.InUse(g.all, skill.Slug(name)))
+		s, err := shelf.Usable(g.all, skill.InUse(g.all, skill.Slug(name)))
 		if err != nil || told[s.Name] {
 			return err
 		}
@@ -275,7 +304,7 @@ func (g *skillGuide) beforeMessage(ctx context.Context, in *protocol.Input) erro
 }
 
 // skillCommand recognises "/NAME arguments". Anything else, such as a path, is only text.
-func (g *skillGuide) skillCommand(text string) (name, arguments string, ok bool) {
+func (g *guide) skillCommand(text string) (name, arguments string, ok bool) {
 	if name, ok = strings.CutPrefix(strings.TrimSpace(text), "/"); !ok {
 		return "", "", false
 	}

@@ -1,36 +1,46 @@
-package daemon
+package tenant
 
 import (
 	"errors"
 	"slices"
 	"time"
 
-	"suna/internal/i18n"
 	"suna/internal/protocol"
+	"suna/internal/store"
 	"suna/internal/trigger"
 )
 
-// tenantTriggers keeps a member's schedules on a server. Each has one job, which
+// Schedules keeps a member's triggers. Each has one job, which
 // sleeps in the queue until it is due, and so fires on one node only.
-type tenantTriggers struct{ *Daemon }
+type Schedules struct {
+	Store *store.Leased
+	// Start begins a trigger's run, and returns its session.
+	Start func(t protocol.Trigger, changed []string) (string, error)
+}
 
-func (d tenantTriggers) Add(t protocol.Trigger) error { return d.tenant.leased.Schedule(t) }
-func (d tenantTriggers) Remove(id string) error       { return d.store.RemoveTrigger(id) }
-func (d tenantTriggers) Close()                       {}
+// Add stores a trigger together with its job.
+func (s Schedules) Add(t protocol.Trigger) error { return s.Store.Schedule(t) }
 
-func (d tenantTriggers) Fire(id string) (string, error) {
-	t, err := d.find(id)
+// Remove ends a trigger, whose job then finds nothing to do.
+func (s Schedules) Remove(id string) error { return s.Store.RemoveTrigger(id) }
+
+// Close does nothing, since the jobs are the node's.
+func (Schedules) Close() {}
+
+// Fire starts a trigger's run now, and returns its session.
+func (s Schedules) Fire(id string) (string, error) {
+	t, err := s.find(id)
 	if err != nil {
 		return "", err
 	}
-	session, err := d.fire(t, t.Since)
+	session, err := s.fire(t, t.Since)
 	return session, protocol.Usage(err)
 }
 
 var errNoTrigger = errors.New("the trigger has been removed")
 
-func (d tenantTriggers) find(id string) (protocol.Trigger, error) {
-	all, err := d.store.Triggers()
+func (s Schedules) find(id string) (protocol.Trigger, error) {
+	all, err := s.Store.Triggers()
 	if i := slices.IndexFunc(all, func(t protocol.Trigger) bool { return t.ID == id }); i >= 0 {
 		return all[i], nil
 	} else if err == nil {
@@ -39,8 +49,8 @@ func (d tenantTriggers) find(id string) (protocol.Trigger, error) {
 	return protocol.Trigger{}, err
 }
 
-func (d tenantTriggers) fire(t protocol.Trigger, since time.Time) (string, error) {
-	if running, err := d.store.Running(t.Session); err != nil {
+func (s Schedules) fire(t protocol.Trigger, since time.Time) (string, error) {
+	if running, err := s.Store.Running(t.Session); err != nil {
 		return "", err
 	} else if running {
 		return "", trigger.ErrOverlap
@@ -48,29 +58,29 @@ func (d tenantTriggers) fire(t protocol.Trigger, since time.Time) (string, error
 	// Saving this first means that a crash loses a firing rather than repeats one.
 	firing := t
 	firing.Since = since
-	if ours, err := d.store.SwapTrigger(t, firing); err != nil {
+	if ours, err := s.Store.SwapTrigger(t, firing); err != nil {
 		return "", err
 	} else if !ours {
 		return "", trigger.ErrOverlap
 	}
 	fired := firing
-	session, err := triggerRunner(d).Start(t, nil)
+	session, err := s.Start(t, nil)
 	if fired.Error = ""; err != nil {
 		fired.Error = err.Error()
 	} else {
 		fired.Session = session
 	}
-	_, saveErr := d.store.SwapTrigger(firing, fired)
+	_, saveErr := s.Store.SwapTrigger(firing, fired)
 	return session, errors.Join(err, saveErr)
 }
 
-// KeepSchedule fires a trigger if it is due, and returns when to look at it
+// Keep fires a trigger if it is due, and returns when to look at it
 // again, which is never once it or its user has been removed.
-func (d *Daemon) KeepSchedule(id string) (again time.Time, err error) {
+func (s Schedules) Keep(id string) (again time.Time, err error) {
 	const overlapWait = 5 * time.Second
-	t, err := tenantTriggers{d}.find(id)
+	t, err := s.find(id)
 	if err == nil {
-		_, err = d.tenant.leased.Node.Allowance(d.store.Owner)
+		_, err = s.Store.Node.Allowance(s.Store.Owner)
 	}
 	if errors.Is(err, errNoTrigger) || protocol.Code(err) == protocol.CodeUsage {
 		return again, nil
@@ -81,13 +91,9 @@ func (d *Daemon) KeepSchedule(id string) (again time.Time, err error) {
 		return next, err
 	}
 	// Why it could not fire is saved with the trigger, for its user to see.
-	if _, err := (tenantTriggers{d}).fire(t, time.Now()); err != nil {
+	if _, err := s.fire(t, time.Now()); err != nil {
 		return time.Now().Add(overlapWait), nil
 	}
 	t.Since = time.Now()
 	return trigger.Next(t)
-}
-
-func errNoWatches() error {
-	return errors.New(i18n.English("a team server cannot watch files; give a schedule"))
 }
