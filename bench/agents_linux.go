@@ -17,6 +17,7 @@ type agent struct {
 	shell, key  string // its tool for commands, and that tool's argument
 	env         []string
 	files       map[string]string // in the home folder
+	size        int               // how much it has of everything, where Suna is measured against itself
 }
 
 // agents has Suna first, with its sandbox, undo and durable log on. The peers

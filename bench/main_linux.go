@@ -4,6 +4,7 @@
 //
 //	go run ./bench [-rounds N] [-agents suna,pi] [-trials reply,steps] [-chart FILE]
 //	go run ./bench -scale [-trials soak]
+//	go run ./bench -slash
 package main
 
 import (
@@ -27,6 +28,7 @@ var (
 	trialList = flag.String("trials", "", "only these trials")
 	chart     = flag.String("chart", "", "write an SVG chart to this file")
 	scale     = flag.Bool("scale", false, "measure Suna alone, on large inputs")
+	slash     = flag.Bool("slash", false, "time the TUI's commands, in ms, at a usual size and at ten times that")
 )
 
 func chosen(list, name string) bool {
@@ -58,7 +60,7 @@ func prepare() error {
 		return fmt.Errorf("cannot build Suna; run this from the repository's root: %w", err)
 	}
 	path, modules := os.Getenv("PATH"), ""
-	if !*scale && *agentList != "suna" {
+	if !*scale && !*slash && *agentList != "suna" {
 		if path, modules, err = installPeers(); err != nil {
 			return err
 		}
@@ -122,6 +124,8 @@ func measure() error {
 	list, all := trials, agents(os.Getenv("WORK"), os.Getenv("MODULES"))
 	if *scale {
 		list, all = scaleTrials, all[:1]
+	} else if *slash {
+		list, all = []trial{{"slash", (*rig).slashTrial, 1}}, sized(all[0])
 	}
 	results := &results{}
 	var rigs []*rig

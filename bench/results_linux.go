@@ -74,7 +74,8 @@ func figure(value float64) string {
 func (r *results) table() string {
 	measures, columns := r.names()
 	agents := columns
-	if len(agents) > 1 {
+	compared := len(agents) > 1 && agents[0] == "suna"
+	if compared {
 		columns = append(slices.Clip(agents), "Best peer ÷ Suna")
 	}
 	var table strings.Builder
@@ -84,7 +85,7 @@ func (r *results) table() string {
 		for _, agent := range agents {
 			cells = append(cells, figure(r.of(measure, agent)))
 		}
-		if _, best := r.bestPeer(measure); len(agents) > 1 {
+		if _, best := r.bestPeer(measure); compared {
 			cells = append(cells, figure(best/r.of(measure, "suna")))
 		}
 		fmt.Fprintf(&table, "| %s |\n", strings.Join(cells, " | "))

@@ -28,6 +28,7 @@ type rig struct {
 	home, dir string
 	results   *results
 	pending   []sample // count only if the trial succeeds
+	furnished bool
 
 	mu        sync.Mutex
 	model     *llmtest.Server

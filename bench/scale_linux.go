@@ -199,14 +199,19 @@ func (r *rig) historyTrial() {
 	}
 }
 
-func (r *rig) treeTrial() {
-	tree := filepath.Join(r.dir, "tree")
-	defer os.RemoveAll(tree)
-	for n := range 50_000 {
+// plant makes a tree of small files.
+func plant(tree string, files int) {
+	for n := range files {
 		path := filepath.Join(tree, fmt.Sprint(n/2000), fmt.Sprint(n/50), fmt.Sprint(n, ".txt"))
 		must(os.MkdirAll(filepath.Dir(path), 0o755))
 		must(os.WriteFile(path, fmt.Append(nil, "the content of file ", n), 0o644))
 	}
+}
+
+func (r *rig) treeTrial() {
+	tree := filepath.Join(r.dir, "tree")
+	defer os.RemoveAll(tree)
+	plant(tree, 50_000)
 	time.Sleep(3 * time.Second) // a file that has only just been written is read again
 	r.record("One reply in a tree of 50,000 files, cold (ms)", ms(r.reply()))
 	const writing = "echo %[1]d >> tree/log; echo step  %[1]d"

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"regexp"
 	"sync"
@@ -22,9 +23,18 @@ type terminal struct {
 
 	closed atomic.Bool
 
-	mu   sync.Mutex
-	seen map[rune]time.Time
-	tail []byte
+	mu     sync.Mutex
+	seen   map[rune]time.Time
+	tail   []byte
+	output []chunk
+}
+
+const columns, rows = 120, 40
+
+// A chunk is what one read of a terminal gave.
+type chunk struct {
+	bytes   []byte
+	arrived time.Time
 }
 
 var (
@@ -39,7 +49,7 @@ func (r *rig) open(args ...string) *terminal {
 	master, slave, err := pty.Open()
 	must(err)
 	defer slave.Close()
-	must(pty.Setsize(master, &pty.Winsize{Cols: 120, Rows: 40}))
+	must(pty.Setsize(master, &pty.Winsize{Cols: columns, Rows: rows}))
 	_, err = term.MakeRaw(int(slave.Fd())) // or the kernel would echo a key itself
 	must(err)
 	cmd := r.cmd(args...)
@@ -62,6 +72,7 @@ func (t *terminal) read() {
 		}
 		now := time.Now()
 		t.mu.Lock()
+		t.output = append(t.output, chunk{bytes.Clone(buffer[:n]), now})
 		fresh := max(len(t.tail)-1, 0) // a letter may straddle two reads
 		t.tail = append(t.tail, buffer[:n]...)
 		for _, letter := range string(t.tail[fresh:]) {

@@ -112,35 +112,39 @@ func matchCommands(commands []Command, typed string) (items []item) {
 // that contain it, then those that have its letters in order; short ones lead.
 func matchMentions(mentions []mention, query string) (items []item) {
 	const most = 50
-	var tiers [3][]string
+	type match struct {
+		tier int
+		path string
+	}
+	compare := func(a, b match) int {
+		if order := cmp.Or(a.tier-b.tier, len(a.path)-len(b.path)); order != 0 {
+			return order
+		}
+		return cmp.Compare(a.path, b.path)
+	}
+	var best []match
 	for _, m := range mentions {
-		name := m.lower[strings.LastIndexByte(strings.TrimSuffix(m.lower, "/"), '/')+1:]
-		switch {
+		found := match{path: m.path}
+		switch name := m.lower[strings.LastIndexByte(strings.TrimSuffix(m.lower, "/"), '/')+1:]; {
 		case strings.HasPrefix(name, query):
-			tiers[0] = append(tiers[0], m.path)
 		case strings.Contains(m.lower, query):
-			tiers[1] = append(tiers[1], m.path)
+			found.tier = 1
 		case inOrder(m.lower, query):
-			tiers[2] = append(tiers[2], m.path)
+			found.tier = 2
+		default:
+			continue
+		}
+		if len(best) < most || compare(found, best[most-1]) < 0 {
+			at, _ := slices.BinarySearchFunc(best, found, compare)
+			best = slices.Insert(best[:min(len(best), most-1)], at, found)
 		}
 	}
-	for _, paths := range tiers {
-		if len(items) == most {
-			break
+	for _, found := range best {
+		text := "@" + found.path + " "
+		if strings.Contains(found.path, " ") {
+			text = `@"` + found.path + `" `
 		}
-		slices.SortFunc(paths, func(a, b string) int {
-			if len(a) != len(b) {
-				return cmp.Compare(len(a), len(b))
-			}
-			return cmp.Compare(a, b)
-		})
-		for _, path := range paths[:min(len(paths), most-len(items))] {
-			text := "@" + path + " "
-			if strings.Contains(path, " ") {
-				text = `@"` + path + `" `
-			}
-			items = append(items, item{text: text, label: path})
-		}
+		items = append(items, item{text: text, label: found.path})
 	}
 	return items
 }

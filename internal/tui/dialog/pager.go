@@ -147,9 +147,12 @@ func (d *Pager) typeQuery(msg tea.Msg) {
 // find goes to the nearest matching line in a direction, wrapping around.
 func (d *Pager) find(from, step int) {
 	d.match = -1
-	total := d.view.lines.Len()
+	total, line := d.view.lines.Len(), d.view.lines.Line
+	if doc, ok := d.view.lines.(*markdown.Doc); ok {
+		line = doc.Uncoloured
+	}
 	for n := 0; d.pattern != nil && n < total; n++ {
-		if i := (from + n*step + 2*total) % total; d.pattern.MatchString(ansi.Strip(d.view.lines.Line(i))) {
+		if i := (from + n*step + 2*total) % total; d.pattern.MatchString(ansi.Strip(line(i))) {
 			d.match, d.view.top = i, i-d.view.height/3
 			return
 		}

@@ -73,6 +73,17 @@ func (d *Doc) Line(i int) string {
 	return r.text + r.code.part(d.palette, r.part)
 }
 
+// Uncoloured is Line without the cost of highlighting code, for a search.
+func (d *Doc) Uncoloured(i int) string {
+	d.layOut()
+	r := d.rows[i]
+	if r.code == nil {
+		return r.text
+	}
+	part := r.code.pieces[r.part]
+	return r.text + r.code.text[part.start:part.end]
+}
+
 func (d *Doc) layOut() {
 	if !d.stale {
 		return

@@ -128,6 +128,18 @@ func TestLinesFitAndHoldOnlyOurStyles(t *testing.T) {
 	})
 }
 
+func TestUncolouredLinesHaveTheSameText(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d := New(colours, rapid.IntRange(12, 60).Draw(t, "width"))
+		d.Append("```go\n" + documents().Draw(t, "source"))
+		for i := range d.Len() {
+			if got, want := ansi.Strip(d.Uncoloured(i)), ansi.Strip(d.Line(i)); got != want {
+				t.Fatalf("line %d is %q, not %q", i, got, want)
+			}
+		}
+	})
+}
+
 func TestWrapLosesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.SampledFrom([]rune("ab  \n中文，（é"))).Draw(t, "text")

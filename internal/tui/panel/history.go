@@ -10,6 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"suna/internal/plain"
 	"suna/internal/protocol"
 	"suna/internal/tui/dialog"
 	"suna/internal/tui/link"
@@ -54,7 +55,7 @@ func (p History) searchSessions(list *dialog.List, query string) tea.Cmd {
 		for _, hit := range hits {
 			row := p.sessionRow(list, hit.State)
 			if hit.Snippet != hit.Title {
-				row.Detail = hit.Snippet
+				row.Label, row.Detail = plain.Short(row.Label, 28), hit.Snippet // the match matters more
 			}
 			rows = append(rows, row)
 		}
