@@ -1,7 +1,8 @@
 # A team server with two nodes. docs/team.md explains it. Put these in .env, beside this file:
 #   DOMAIN=suna.example.com      a name that points at this machine, for its certificate
 #   POSTGRES_PASSWORD=…          letters and digits
-# and the models' keys, such as ANTHROPIC_API_KEY=…, in keys.env.
+# and the models' keys, such as ANTHROPIC_API_KEY=…, in keys.env. If members are to have
+# MCP servers, add SUNA_SECRET_KEY=… there too (openssl rand -hex 32).
 name: suna
 
 services:

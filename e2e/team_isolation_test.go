@@ -86,7 +86,7 @@ var ofTheAccount = []string{"sandbox.", "agent.", "skill."}
 
 func TestEveryMethodKeepsAccountsAndMembersApart(t *testing.T) {
 	mcp := listen(t, modernServer())
-	c := newCluster(t, fmt.Sprintf("[server]\nmcp_urls = [%q]", mcp))
+	c := newCluster(t, sharedLogin, fmt.Sprintf("mcp_urls = [%q]", mcp))
 	one, two := c.node(), c.node()
 	c.suna("admin", "user", "add", "bob", "--account", "acme")
 	c.suna("admin", "account", "create", "rival", "--user", "ann")

@@ -27,7 +27,7 @@ func offers(w, operator *world, agent string) string {
 }
 
 func TestSkillsArePublicOrPrivateToAnAccountOrAnAgent(t *testing.T) {
-	c := newCluster(t)
+	c := newCluster(t, sharedLogin)
 	writeSkill(c.world, c.data.Join("skills", "house-style"), "for-everyone")
 	one, two := c.node(), c.node()
 	c.suna("admin", "user", "add", "bob", "--account", "acme")

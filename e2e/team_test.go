@@ -50,7 +50,7 @@ func newCluster(t *testing.T, settings ...string) *cluster {
 	check(t, err)
 	t.Cleanup(func() { check(t, db.Stop()) })
 	c := &cluster{db: db, ssh: sshtest.Start(t), world: newWorld(t)}
-	c.setenv("SUNA_DATABASE_URL="+db.URL("postgres", "postgres"), "OPERATOR_SECRET=operator-only")
+	c.setenv("SUNA_DATABASE_URL="+db.URL("postgres", "postgres"), "OPERATOR_SECRET=operator-only", "SUNA_SECRET_KEY=operator-only-dummy-key-that-seals")
 	c.write(c.data.Config(), strings.Join(settings, "\n")+"\n[sandbox]\nbackend = \"ssh\"\n"+c.ssh.Table())
 	c.suna("admin", "account", "create", "acme", "--user", "ann")
 	return c
@@ -137,6 +137,9 @@ func (c *cluster) count(query string) (n int) {
 	check(c.t, conn.QueryRow(context.Background(), "SELECT count(*) FROM suna."+query).Scan(&n))
 	return n
 }
+
+// sharedLogin lets accounts besides acme use the one sshd.
+const sharedLogin = "[server]\nshare_ssh_login = true"
 
 var autoGuard = protocol.Settings{Guard: "auto"}
 
@@ -257,7 +260,7 @@ func exists(path string) bool {
 }
 
 func TestBudgetsStopARunAtItsNextRequest(t *testing.T) {
-	c := newCluster(t)
+	c := newCluster(t, sharedLogin)
 	n := c.node()
 	c.suna("admin", "account", "create", "rival")
 	ann, rival := c.member("acme", "ann", n), c.member("rival", "owner", n)

@@ -135,7 +135,7 @@ func newRig(b *testing.B, model string) *rig {
 	r := &rig{binary: filepath.Join(dir, "suna"), env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "SUNA_HOME=" + dir,
 		"SUNA_DATABASE_URL=" + db.URL("postgres", "postgres"), "SUNA_MODEL=test/scripted", "SUNA_BASE_URL=" + model + "/v1", "SUNA_API_KEY=dummy-key"}}
 	must(exec.Command("go", "build", "-ldflags=-s -w", "-o", r.binary, "../..").Output())
-	must(0, os.WriteFile(filepath.Join(dir, "config.toml"), []byte("[sandbox]\nbackend = \"ssh\"\n"+sshtest.Start(b).Table()), 0o600))
+	must(0, os.WriteFile(filepath.Join(dir, "config.toml"), []byte("[server]\nshare_ssh_login = true\n[sandbox]\nbackend = \"ssh\"\n"+sshtest.Start(b).Table()), 0o600))
 	for i := range accounts {
 		name := fmt.Sprint("account", i)
 		must(r.suna("admin", "account", "create", name).Output())

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"suna/internal/i18n"
 	"suna/internal/protocol"
 	"suna/internal/provider"
 	"suna/internal/store"
@@ -23,6 +25,7 @@ type admin struct {
 	db            *store.Postgres
 	account, user string
 	cost, tokens  string
+	yes, erase    bool
 }
 
 func (a *app) adminCommand() *cobra.Command {
@@ -49,16 +52,24 @@ func (a *app) adminCommand() *cobra.Command {
 	budget.Flags().StringVar(&ad.tokens, "tokens", "", "a `NUMBER` of tokens, or none")
 	token := inAccount(ad.command("create", "Print a new token, which is not stored", ad.createToken))
 	token.Flags().StringVar(&ad.user, "user", "", "for the user `NAME` (default: the account's owner)")
+	remove := ad.command("remove NAME", "Delete an account with all that it stored, and its sandboxes", ad.removeAccount)
+	removeUser := inAccount(ad.command("remove NAME", "Revoke a user's tokens and stop their runs", ad.removeUser))
+	removeUser.Flags().BoolVar(&ad.erase, "erase", false, "also delete all that the user stored")
+	reset := ad.command("reset", "Delete the members' MCP servers, whose key is lost", ad.resetKey)
+	for _, cmd := range []*cobra.Command{remove, reset} {
+		cmd.Flags().BoolVarP(&ad.yes, "yes", "y", false, "confirm, since this cannot be undone")
+	}
 	return group("admin", "Manage the accounts of the team server at SUNA_DATABASE_URL",
-		group("account", "Accounts and their budgets", create, budget,
+		group("account", "Accounts and their budgets", create, budget, remove,
 			ad.command("list", "List the accounts, with what they have spent this month", ad.listAccounts)),
 		group("user", "The users of an account",
 			inAccount(ad.command("add NAME", "Add a user", func(name string) error { return ad.db.AddUser(ad.owner(name)) })),
-			inAccount(ad.command("remove NAME", "Revoke a user's tokens and stop their runs", func(name string) error { return ad.db.RemoveUser(ad.owner(name)) })),
+			removeUser,
 			inAccount(ad.command("list", "List the users", ad.listUsers))),
 		group("token", "The tokens with which users connect", token,
 			inAccount(ad.command("list", "List the tokens' IDs", ad.listTokens)),
 			ad.command("revoke ID", "Revoke a token, and end its connections", func(id string) error { return ad.db.RevokeToken(id) })),
+		group("key", "The key in "+store.KeyVar+", which seals members' secrets", reset),
 	)
 }
 
@@ -91,6 +102,33 @@ func (ad *admin) createAccount(name string) error {
 	}
 	fmt.Fprintln(os.Stderr, ad.lang().T("Created the account %s. Next: suna admin token create --account %s", name, name))
 	return nil
+}
+
+func (ad *admin) removeAccount(name string) error {
+	if _, err := ad.db.Account(name); err != nil {
+		return err
+	} else if !ad.yes {
+		return protocol.Usage(errors.New(i18n.English("this deletes the sessions, memory, skills and sandboxes of %s for good; add --yes to go on", name)))
+	}
+	if err := ad.db.EraseAccount(name); err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, ad.lang().T("Deleted the account %s. A node now removes its sandboxes.", name))
+	return nil
+}
+
+func (ad *admin) removeUser(name string) error {
+	if ad.erase {
+		return ad.db.EraseUser(ad.owner(name))
+	}
+	return ad.db.RemoveUser(ad.owner(name))
+}
+
+func (ad *admin) resetKey(string) error {
+	if !ad.yes {
+		return protocol.Usage(errors.New(i18n.English("this deletes every member's MCP servers for good; add --yes to go on")))
+	}
+	return ad.db.ResetKey()
 }
 
 func (ad *admin) setBudget(name string) error {
@@ -149,7 +187,7 @@ func (ad *admin) listUsers(string) error {
 	}
 	return ad.report(users, func(w io.Writer) {
 		for _, u := range users {
-			fmt.Fprintln(w, u.Name+noted(u.Removed, "removed"))
+			fmt.Fprintln(w, u.Name+noted(u.Removed, "removed")+noted(u.Erased, "erased"))
 		}
 	})
 }

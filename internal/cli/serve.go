@@ -41,7 +41,7 @@ The settings file gives the models, and must name a remote sandbox back end.`,
 			if options.DatabaseURL, err = a.databaseURL(); err != nil {
 				return err
 			}
-			options.Host = tenant.Host{Folder: a.folder, ConfigFile: a.configPath(), Sandbox: a.settings.Sandbox, Env: a.env.Without("SUNA_DATABASE_URL")}
+			options.Host = &tenant.Host{Folder: a.folder, ConfigFile: a.configPath(), Sandbox: a.settings.Sandbox, Env: a.env.Without("SUNA_DATABASE_URL")}
 			slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			context.AfterFunc(ctx, stop) // a second signal does not wait

@@ -149,6 +149,11 @@ type MCPOAuth struct {
 // Server is the [server] table, which only `suna serve` reads.
 type Server struct {
 	MCPURLs []string `toml:"mcp_urls,omitempty" json:"mcp_urls,omitempty"` // where members' MCP servers may be
+	// What one account may have at once; 0 is the default.
+	MaxRuns      int `toml:"max_runs,omitempty" json:"max_runs,omitempty"`
+	MaxSandboxes int `toml:"max_sandboxes,omitempty" json:"max_sandboxes,omitempty"`
+	// ShareSSHLogin lets every account use the login in [sandbox.ssh], and so read the others' files.
+	ShareSSHLogin bool `toml:"share_ssh_login,omitempty" json:"share_ssh_login,omitempty"`
 }
 
 // Hook is one [[hooks]] table.

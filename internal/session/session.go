@@ -85,6 +85,8 @@ func (s *Session) appendLocked(entries ...protocol.Event) error {
 	if err := s.hub.store.Append(state, entries); errors.Is(err, ErrMoved) {
 		s.abandonLocked(err)
 		return err
+	} else if err != nil && protocol.Code(err) == protocol.CodeUsage {
+		return err
 	} else if err != nil {
 		return fmt.Errorf("cannot save the session: %w", err)
 	}

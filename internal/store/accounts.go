@@ -1,11 +1,7 @@
 package store
 
 import (
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"time"
 
 	"suna/internal/i18n"
 	"suna/internal/llm"
@@ -18,6 +14,7 @@ type Account struct {
 	Owner  string `json:"owner"`
 	Budget Budget `json:"budget"`
 	Spent  Amount `json:"spent"` // this month
+	First  bool   `json:"-"`     // no account was created before it
 }
 
 // A Budget limits what an account spends in a calendar month. Nil is no limit.
@@ -36,19 +33,8 @@ type Amount struct {
 type User struct {
 	Name    string `json:"name"`
 	Removed bool   `json:"removed"`
+	Erased  bool   `json:"erased"`
 }
-
-// A Token is the record of a secret with which a user connects.
-type Token struct {
-	ID      string    `json:"id"`
-	Account string    `json:"account"`
-	User    string    `json:"user"`
-	Created time.Time `json:"created"`
-	Revoked bool      `json:"revoked"`
-}
-
-// ErrBadToken is the error for a token that is unknown or revoked.
-var ErrBadToken = errors.New("the token is unknown or revoked")
 
 func mistake(message string) error { return protocol.Usage(errors.New(message)) }
 
@@ -77,13 +63,15 @@ func (pg *Postgres) change(st statement, missing string) error {
 	return err
 }
 
-// CreateAccount adds an account with its first user.
+// CreateAccount adds an account with its first user. A removed account's name
+// stays taken, so that nothing that it left on a sandbox's machine passes to another.
 func (pg *Postgres) CreateAccount(name, owner string) error {
 	if err := errors.Join(checkName(name), checkName(owner)); err != nil {
 		return err
 	}
-	return pg.change(stmt(`WITH made AS (INSERT INTO accounts (name, owner) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING name, owner)
-		INSERT INTO users (account, name) SELECT name, owner FROM made`, name, owner), i18n.English("there already is an account %s", name))
+	return pg.change(stmt(`WITH made AS (INSERT INTO accounts (name, owner, first) VALUES ($1, $2, NOT EXISTS (SELECT FROM accounts))
+			ON CONFLICT (name) DO NOTHING RETURNING name, owner)
+		INSERT INTO users (account, name) SELECT name, owner FROM made`, name, owner), i18n.English("there already is or was an account %s", name))
 }
 
 func noAccount(name string) string {
@@ -96,16 +84,16 @@ func noUser(o Owner) string {
 
 // AccountNames lists the accounts.
 func (pg *Postgres) AccountNames() ([]string, error) {
-	return read(pg.For(operator), stmt(`SELECT name FROM accounts ORDER BY name`), column[string])
+	return read(pg.For(operator), stmt(`SELECT name FROM accounts WHERE NOT removed ORDER BY name`), column[string])
 }
 
 func accountFields(a *Account) []any {
-	return []any{&a.Name, &a.Owner, &a.Budget.Cost, &a.Budget.Tokens}
+	return []any{&a.Name, &a.Owner, &a.Budget.Cost, &a.Budget.Tokens, &a.First}
 }
 
 // Account returns an account with what it has spent.
 func (pg *Postgres) Account(name string) (Account, error) {
-	account, err := one(pg, stmt(`SELECT name, owner, budget_cost, budget_tokens FROM accounts WHERE name = $1`, name), accountFields, mistake(noAccount(name)))
+	account, err := one(pg, stmt(`SELECT name, owner, budget_cost, budget_tokens, first FROM accounts WHERE name = $1 AND NOT removed`, name), accountFields, mistake(noAccount(name)))
 	if err == nil {
 		account.Spent, err = pg.spent(name)
 	}
@@ -125,8 +113,8 @@ func (pg *Postgres) spent(account string) (sum Amount, err error) {
 // Allowance returns the account of a user who has not been removed. What it has
 // spent is looked up only if it has a budget.
 func (pg *Postgres) Allowance(o Owner) (Account, error) {
-	account, err := one(pg, stmt(`SELECT a.name, owner, budget_cost, budget_tokens FROM accounts a JOIN users u ON u.account = a.name
-		WHERE a.name = $1 AND u.name = $2 AND NOT removed`, o.Account, o.Member), accountFields, mistake(noUser(o)))
+	account, err := one(pg, stmt(`SELECT a.name, owner, budget_cost, budget_tokens, first FROM accounts a JOIN users u ON u.account = a.name
+		WHERE a.name = $1 AND u.name = $2 AND NOT u.removed`, o.Account, o.Member), accountFields, mistake(noUser(o)))
 	if err == nil && account.Budget != (Budget{}) {
 		account.Spent, err = pg.spent(o.Account)
 	}
@@ -161,44 +149,6 @@ func (pg *Postgres) Users(account string) ([]User, error) {
 	if _, err := pg.Account(account); err != nil {
 		return nil, err
 	}
-	return read(pg.For(operator), stmt(`SELECT name, removed FROM users WHERE account = $1 ORDER BY name`, account),
-		func(u *User) []any { return []any{&u.Name, &u.Removed} })
-}
-
-// CreateToken returns a new secret for a user. Only its hash is kept, which for
-// 130 random bits need not be a slow one.
-func (pg *Postgres) CreateToken(o Owner) (id, secret string, err error) {
-	secret = "suna_" + rand.Text()
-	hash := sha256.Sum256([]byte(secret))
-	id = hex.EncodeToString(hash[:6])
-	return id, secret, pg.change(stmt(`INSERT INTO tokens (id, hash, account, member, created)
-		SELECT $1, $2, account, name, $3 FROM users WHERE account = $4 AND name = $5 AND NOT removed FOR SHARE`,
-		id, hash[:], time.Now().UnixMicro(), o.Account, o.Member), noUser(o))
-}
-
-const tokenColumns = `id, account, member, created, revoked`
-
-func tokenFields(t *Token) []any {
-	return []any{&t.ID, &t.Account, &t.User, (*micros)(&t.Created), &t.Revoked}
-}
-
-// Authenticate returns the record of a secret that is good.
-func (pg *Postgres) Authenticate(secret string) (Token, error) {
-	hash := sha256.Sum256([]byte(secret))
-	return one(pg, stmt(`SELECT `+tokenColumns+` FROM tokens WHERE hash = $1 AND NOT revoked`, hash[:]), tokenFields, ErrBadToken)
-}
-
-// Tokens lists the tokens of an account, or with "" of all.
-func (pg *Postgres) Tokens(account string) ([]Token, error) {
-	return read(pg.For(operator), stmt(`SELECT `+tokenColumns+` FROM tokens WHERE $1 IN (account, '') ORDER BY created`, account), tokenFields)
-}
-
-// RevokeToken makes a token useless for good.
-func (pg *Postgres) RevokeToken(id string) error {
-	return pg.change(stmt(`UPDATE tokens SET revoked = true WHERE id = $1`, id), i18n.English("there is no token %s; `suna admin token list` shows their IDs", id))
-}
-
-// Revoked returns those of some tokens that are no longer good.
-func (pg *Postgres) Revoked(ids []string) ([]string, error) {
-	return read(pg.For(operator), stmt(`SELECT id FROM tokens WHERE id = ANY ($1) AND revoked`, ids), column[string])
+	return read(pg.For(operator), stmt(`SELECT name, removed, erased FROM users WHERE account = $1 ORDER BY name`, account),
+		func(u *User) []any { return []any{&u.Name, &u.Removed, &u.Erased} })
 }

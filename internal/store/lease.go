@@ -5,19 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/riverqueue/river"
 
+	"suna/internal/i18n"
 	"suna/internal/protocol"
 	"suna/internal/session"
 )
 
-// leaseLost is the SQLSTATE that the function fence raises.
-const leaseLost = "SU001"
+// The SQLSTATEs that the functions fence and admit raise.
+const (
+	leaseLost   = "SU001"
+	tooManyRuns = "SU002"
+)
 
 // HeldError says which other node has the lease on a session.
 type HeldError struct{ Node int64 }
@@ -38,10 +40,14 @@ func (RunJob) Kind() string { return "run" }
 type Leased struct {
 	*Store
 	Node *Node
+	// MaxRuns returns how many runs the account may have at once.
+	MaxRuns func() int
 }
 
 // Leased returns an owner's view.
-func (n *Node) Leased(owner Owner) *Leased { return &Leased{n.For(owner), n} }
+func (n *Node) Leased(owner Owner, maxRuns func() int) *Leased {
+	return &Leased{n.For(owner), n, maxRuns}
+}
 
 // Claim takes the lease on one of the owner's sessions, unless a live node has
 // it. A subtask stays with the node that has its parent.
@@ -72,7 +78,8 @@ func (l *Leased) Free(id string) {
 }
 
 // Append commits entries if this node still has the lease, which a session's
-// first entries take. A run's start and its job are committed together.
+// first entries take. A run's start and its job are committed together, if the
+// account may have one more run.
 func (l *Leased) Append(state protocol.State, entries []protocol.Event) error {
 	statements, err := l.appending(state, entries)
 	if err != nil {
@@ -87,24 +94,21 @@ func (l *Leased) Append(state protocol.State, entries []protocol.Event) error {
 	if state.Parent != "" || !state.Status.Live() || !slices.ContainsFunc(entries, startsRun) {
 		err = l.Node.Pool.SendBatch(context.Background(), batch).Close()
 	} else {
-		err = l.commitWith(RunJob{l.Owner, state.ID}, batch)
+		most := l.MaxRuns()
+		batch.Queue(`SELECT admit($1, $2, $3)`, state.ID, l.Account, most)
+		if err = l.Node.commitWith(RunJob{l.Owner, state.ID}, batch); raised(err, tooManyRuns) {
+			return mistake(i18n.English("the account %s may have %d runs at once; wait for one to end, or ask the operator to raise server.max_runs", l.Account, most))
+		}
 	}
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == leaseLost {
+	if raised(err, leaseLost) {
 		return session.ErrMoved
 	}
 	return err
 }
 
-// commitWith commits a batch and a job, both or neither.
-func (l *Leased) commitWith(job river.JobArgs, batch *pgx.Batch) error {
-	ctx := context.Background()
-	return pgx.BeginFunc(ctx, l.Node.Pool, func(tx pgx.Tx) error {
-		// The job comes first, since the batch takes on the tenant's role.
-		if _, err := l.Node.jobs.InsertTx(ctx, tx, job, &river.InsertOpts{MaxAttempts: math.MaxInt16}); err != nil {
-			return err
-		}
-		return tx.SendBatch(ctx, batch).Close()
-	})
+func raised(err error, code string) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == code
 }
 
 // Running reports whether a session's last run has no end.

@@ -15,8 +15,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 )
 
 const (
@@ -34,16 +32,12 @@ type Node struct {
 
 	conn   *pgx.Conn
 	secret string
-	jobs   *river.Client[pgx.Tx] // only inserts
 }
 
 // Join makes this process a new node, to which Listen then delivers messages.
 func (pg *Postgres) Join(ctx context.Context, deliver func(message string)) (n *Node, err error) {
 	n = &Node{Postgres: pg, ID: rand.Int64()}
 	if n.secret, err = one(pg, stmt(`SELECT value FROM secret`), column[string], errors.New("the table secret is empty")); err != nil {
-		return nil, err
-	}
-	if n.jobs, err = river.NewClient(riverpgxv5.New(pg.Pool), &river.Config{Logger: Warnings()}); err != nil {
 		return nil, err
 	}
 	cfg := pg.Pool.Config().ConnConfig

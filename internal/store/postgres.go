@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
 )
@@ -27,6 +29,8 @@ type Postgres struct {
 	// role is the one in which tenants' queries run. It is "none", the URL's own,
 	// unless that would bypass row-level security.
 	role string
+	keys keyring
+	jobs *river.Client[pgx.Tx] // only inserts
 }
 
 // operator is the owner of queries on the server's own tables.
@@ -47,7 +51,10 @@ func OpenPostgres(ctx context.Context, url string) (*Postgres, error) {
 	if pg.Pool, err = pgxpool.NewWithConfig(ctx, cfg); err != nil {
 		return nil, err
 	}
-	if err := pg.upgrade(ctx); err != nil {
+	if pg.jobs, err = river.NewClient(riverpgxv5.New(pg.Pool), &river.Config{Logger: Warnings()}); err == nil {
+		err = pg.upgrade(ctx)
+	}
+	if err != nil {
 		pg.Close()
 		return nil, fmt.Errorf("cannot use the database: %w", err)
 	}
@@ -114,7 +121,7 @@ func (pg *Postgres) migrate(ctx context.Context) error {
 }
 
 // For returns an owner's view.
-func (pg *Postgres) For(owner Owner) *Store { return (&DB{dialect: pg}).For(owner) }
+func (pg *Postgres) For(owner Owner) *Store { return (&DB{dialect: pg, keys: pg.keys}).For(owner) }
 
 // Close closes the database.
 func (pg *Postgres) Close() error {
@@ -150,4 +157,16 @@ func (pg *Postgres) query(o Owner, st statement, scan func(rows) error) error {
 	batch := pg.queue(&pgx.Batch{}, o, st)
 	batch.QueuedQueries[batch.Len()-1].Query(func(found pgx.Rows) error { return scan(found) })
 	return pg.Pool.SendBatch(context.Background(), batch).Close()
+}
+
+// commitWith commits a batch and a job, both or neither.
+func (pg *Postgres) commitWith(job river.JobArgs, batch *pgx.Batch) error {
+	ctx := context.Background()
+	return pgx.BeginFunc(ctx, pg.Pool, func(tx pgx.Tx) error {
+		// The job comes first, since the batch takes on the tenant's role.
+		if _, err := pg.jobs.InsertTx(ctx, tx, job, &river.InsertOpts{MaxAttempts: math.MaxInt16}); err != nil {
+			return err
+		}
+		return tx.SendBatch(ctx, batch).Close()
+	})
 }

@@ -65,14 +65,8 @@ func TestRowLevelSecurityBindsEveryRole(t *testing.T) {
 		t.Run(role, func(t *testing.T) {
 			pg := openPostgres(t, role)
 			s := pg.For(ann)
-			fill(t, s, "abc")
-			check(t, s.Prefer(Preference{"k", "n", "v"}), s.SaveAgent("a", "text"), Attachments{s}.Put("f", []byte("x")),
-				s.SaveSkill(protocol.Skill{}, protocol.SkillBundle{}), s.Bind(protocol.SkillBinding{}))
-			tables := must(read(pg.For(operator), stmt(`SELECT c.relname::text, relforcerowsecurity, EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'member')
-				FROM pg_class c JOIN pg_attribute a ON attrelid = c.oid AND attname = 'account'
-				WHERE relnamespace = 'suna'::regnamespace AND relkind = 'r' AND relname NOT IN ('users', 'tokens')`),
-				func(row *table) []any { return []any{&row.name, &row.forced, &row.members} }))
-			for _, table := range tables {
+			fillEveryTable(t, s, "abc")
+			for _, table := range tenantTables(pg) {
 				count := func(o Owner) int {
 					return must(read(pg.For(o), stmt(`SELECT count(*) FROM `+table.name), column[int]))[0]
 				}
@@ -90,6 +84,91 @@ func TestRowLevelSecurityBindsEveryRole(t *testing.T) {
 			}
 		})
 	}
+}
+
+func fillEveryTable(t *testing.T, s *Store, id string) {
+	fill(t, s, id)
+	check(t, s.Prefer(Preference{Kind: "k", Name: "n", Value: "v"}), s.SaveAgent("a", "text"), Attachments{s}.Put("f", []byte("x")),
+		s.SaveSkill(protocol.Skill{}, protocol.SkillBundle{}), s.Bind(protocol.SkillBinding{}), s.write(stmt(`SELECT admit($1, $2, 9)`, id, s.Account)))
+}
+
+func tenantTables(pg *Postgres) []table {
+	return must(read(pg.For(operator), stmt(`SELECT c.relname::text, relforcerowsecurity, EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'member')
+				FROM pg_class c JOIN pg_attribute a ON attrelid = c.oid AND attname = 'account'
+				WHERE relnamespace = 'suna'::regnamespace AND relkind = 'r' AND relname NOT IN ('users', 'tokens')`),
+		func(row *table) []any { return []any{&row.name, &row.forced, &row.members} }))
+}
+
+func TestErasingLeavesNoRowOfAUserOrAccountAndAllOfTheOthers(t *testing.T) {
+	for _, role := range []string{"postgres", "plain"} {
+		pg, bob, rival := openPostgres(t, role), Owner{"acme", "bob"}, Owner{"rival", "ann"}
+		check(t, pg.CreateAccount("acme", "ann"), pg.AddUser(bob), pg.CreateAccount("rival", "ann"))
+		for i, o := range []Owner{ann, bob, rival} {
+			fillEveryTable(t, pg.For(o), fmt.Sprint(i))
+		}
+		has := func(o Owner, in table) bool {
+			return must(read(pg.For(o), stmt(`SELECT count(*) FROM `+in.name), column[int]))[0] > 0
+		}
+		check(t, pg.EraseUser(bob))
+		equal(t, protocol.Code(pg.EraseUser(Owner{Account: "acme"})), protocol.CodeUsage)
+		for _, table := range tenantTables(pg) {
+			if has(bob, table) == table.members || !has(ann, table) {
+				t.Errorf("erasing a user went wrong in %s", table.name)
+			}
+		}
+		check(t, pg.EraseAccount("acme"))
+		for _, table := range tenantTables(pg) {
+			if has(ann, table) || !has(rival, table) {
+				t.Errorf("erasing an account went wrong in %s", table.name)
+			}
+		}
+	}
+}
+
+func few() int { return 3 }
+
+func TestRunsThatStartTogetherKeepToTheAccountsBound(t *testing.T) {
+	n, _ := join(t, openPostgres(t, "plain"), nil)
+	stores := []*Leased{n.Leased(ann, few), n.Leased(Owner{"acme", "bob"}, few)}
+	states := make([]protocol.State, 20)
+	var all sync.WaitGroup
+	for i := range states {
+		states[i].ID = fmt.Sprint(i)
+		all.Go(func() {
+			if err := extend(stores[i%2], &states[i], started("hi")); err != nil && !strings.Contains(err.Error(), "may have 3 runs") {
+				t.Error(err)
+			}
+		})
+	}
+	all.Wait()
+	equal(t, must(stores[0].CountLive())+must(stores[1].CountLive()), 3)
+	i := slices.IndexFunc(states, func(s protocol.State) bool { return s.Seq > 0 })
+	check(t, extend(n.Leased(Owner{"rival", "ann"}, few), &protocol.State{ID: "other"}, started("hi")),
+		extend(stores[i%2], &protocol.State{ID: "sub", Origin: protocol.Origin{Parent: states[i].ID}}, started("hi")),
+		extend(stores[i%2], &states[i], ended()), extend(stores[0], &protocol.State{ID: "next"}, started("hi")))
+}
+
+func TestSecretsAreSealedForTheirOwnerAndKeysCanBeChanged(t *testing.T) {
+	old, next := strings.Repeat("o", 32), strings.Repeat("n", 32)
+	pg, bob := openPostgres(t, "plain"), Owner{"acme", "bob"}
+	secret := Preference{Kind: "k", Name: "n", Value: "hunter2", Secret: true}
+	check(t, pg.CreateAccount("acme", "ann"), pg.UseKeys(""))
+	equal(t, pg.For(ann).Prefer(secret) != nil && pg.UseKeys("short") != nil, true)
+	check(t, pg.UseKeys(" "+old+"\r\n"))
+	check(t, pg.For(ann).Prefer(secret))
+	stored := must(pg.For(ann).storedPreferences())[0].Value
+	equal(t, strings.Contains(stored, "hunter2"), false)
+	check(t, pg.For(bob).write(stmt(`INSERT INTO preferences VALUES ('acme', 'bob', 'k', 'n', $1, true)`, stored)))
+	equal(t, len(must(pg.For(bob).Preferences())), 0)
+
+	equal(t, pg.UseKeys("") != nil && pg.UseKeys(next) != nil, true)
+	for _, keys := range []string{old + "," + next, next + ", " + old, next} {
+		check(t, pg.UseKeys(keys))
+		equal(t, must(pg.For(ann).Preferences())[0], secret)
+	}
+	equal(t, pg.UseKeys(old) != nil, true)
+	check(t, pg.ResetKey(), pg.UseKeys(old))
+	equal(t, len(must(pg.For(ann).storedPreferences())), 0)
 }
 
 type table struct {
@@ -140,14 +219,14 @@ func TestALeaseFencesOutItsFormerHolder(t *testing.T) {
 	pg := openPostgres(t, "postgres")
 	one, kill := join(t, pg, nil)
 	two, _ := join(t, pg, nil)
-	first, second, state := one.Leased(ann), two.Leased(ann), protocol.State{ID: "abc"}
+	first, second, state := one.Leased(ann, few), two.Leased(ann, few), protocol.State{ID: "abc"}
 	child := protocol.State{ID: "sub", Origin: protocol.Origin{Parent: "abc"}}
 	check(t, extend(first, &state, started("hi")), extend(first, &child, started("hi")))
 	first.Free("sub")
 	equal(t, must(read(pg.For(operator), stmt(`SELECT count(*) FROM river_job`), column[int]))[0], 1)
 	equal(t, second.Claim("abc"), error(HeldError{one.ID}))
 	equal(t, second.Claim("sub"), error(HeldError{one.ID}))
-	equal(t, protocol.Code(two.Leased(Owner{"acme", "bob"}).Claim("abc")), protocol.CodeUsage)
+	equal(t, protocol.Code(two.Leased(Owner{"acme", "bob"}, few).Claim("abc")), protocol.CodeUsage)
 	equal(t, extend(second, &state, ended()), session.ErrMoved)
 
 	kill()

@@ -14,6 +14,7 @@ var migrations embed.FS
 type DB struct {
 	dialect
 	trust trustCache
+	keys  keyring
 }
 
 // A dialect is all that differs between SQLite and PostgreSQL. The queries do not.

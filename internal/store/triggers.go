@@ -68,5 +68,5 @@ func (l *Leased) Schedule(t protocol.Trigger) error {
 	if err != nil {
 		return err
 	}
-	return l.commitWith(TriggerJob{l.Owner, t.ID}, l.Node.queue(&pgx.Batch{}, l.Owner, stmt(addTrigger, l.Account, l.Member, t.ID, string(body))))
+	return l.Node.commitWith(TriggerJob{l.Owner, t.ID}, l.Node.queue(&pgx.Batch{}, l.Owner, stmt(addTrigger, l.Account, l.Member, t.ID, string(body))))
 }

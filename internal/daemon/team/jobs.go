@@ -3,6 +3,7 @@ package team
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"strconv"
 	"time"
 
@@ -17,6 +18,7 @@ func (n *node) startJobs() (err error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(n.attend))
 	river.AddWorker(workers, river.WorkFunc(n.keepSchedule))
+	river.AddWorker(workers, river.WorkFunc(n.erase))
 	n.jobs, err = river.NewClient(riverpgxv5.New(n.Pool), &river.Config{
 		ID:         strconv.FormatInt(n.ID, 10), // by which Rescue knows a dead node's jobs
 		Queues:     map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: river.QueueNumWorkersMax}},
@@ -56,4 +58,22 @@ func (n *node) keepSchedule(_ context.Context, job *river.Job[store.TriggerJob])
 		return err
 	}
 	return river.JobSnooze(max(time.Until(again), 0))
+}
+
+// erase deletes whatever was written before every node had heard that its owner
+// was erased, and then an account's sandboxes.
+func (n *node) erase(ctx context.Context, job *river.Job[store.EraseJob]) error {
+	select {
+	case <-time.After(3 * tick):
+	case <-ctx.Done():
+		return river.JobSnooze(0)
+	}
+	err := n.DeleteRows(job.Args.Owner)
+	if job.Args.Member == "" {
+		err = errors.Join(err, n.server.RemoveSandboxes(ctx, job.Args.Account, job.Args.First))
+	}
+	if err != nil {
+		slog.Error("cannot finish erasing, and will try again", "account", job.Args.Account, "error", err)
+	}
+	return err
 }

@@ -18,7 +18,7 @@ import (
 	"suna/internal/store"
 )
 
-// tick is how often a node looks for dead nodes, revoked tokens and changed skills.
+// tick is how often a node looks for dead nodes, revoked tokens, erased users and changed skills.
 const tick = time.Second
 
 // A node is one life of the server, which ends with its connection to PostgreSQL.
@@ -63,7 +63,7 @@ func (s *server) join() (n *node, err error) {
 		return nil, err
 	}
 	// Each by itself, so that one that is slow holds up no other.
-	for _, chore := range []func() error{n.relay.dropDead, n.Rescue, n.dropRevoked, s.skills.Sync} {
+	for _, chore := range []func() error{n.relay.dropDead, n.Rescue, n.dropRevoked, n.dropErased, s.skills.Sync} {
 		n.work.Go(func() { n.repeat(chore) })
 	}
 	s.node.Store(n)
@@ -102,6 +102,28 @@ func (n *node) dropRevoked() error {
 	return err
 }
 
+// dropErased ends the runs and jobs of users who have been erased, without another word in their logs.
+func (n *node) dropErased() error {
+	accounts := map[string]bool{}
+	n.mu.Lock()
+	for owner := range n.members {
+		accounts[owner.Account] = true
+	}
+	n.mu.Unlock()
+	erased, err := n.Erased(slices.Collect(maps.Keys(accounts)))
+	now, cancel := context.WithCancel(n.dead)
+	cancel()
+	for _, owner := range erased {
+		n.mu.Lock()
+		if d := n.members[owner]; d != nil && !n.leaving {
+			delete(n.members, owner)
+			n.work.Go(func() { d.Drain(now) })
+		}
+		n.mu.Unlock()
+	}
+	return err
+}
+
 // member returns the daemon that serves a member here.
 func (n *node) member(owner store.Owner) (*daemon.Daemon, error) {
 	n.mu.Lock()
@@ -110,7 +132,7 @@ func (n *node) member(owner store.Owner) (*daemon.Daemon, error) {
 		if n.leaving {
 			return nil, session.ErrMoved
 		}
-		n.members[owner] = daemon.ForTenant(n.server.Member(n.Leased(owner)))
+		n.members[owner] = daemon.ForTenant(n.server.Member(n.Node, owner))
 	}
 	return n.members[owner], nil
 }

@@ -28,7 +28,7 @@ import (
 
 // Options are what the operator starts a node with.
 type Options struct {
-	tenant.Host
+	*tenant.Host
 	DatabaseURL     string
 	Listen          string
 	TLSCert, TLSKey string
@@ -49,7 +49,9 @@ type server struct {
 func Serve(ctx context.Context, options Options) (err error) {
 	s := &server{Options: options}
 	s.TookOver, s.Asked = s.metrics.tookOver, s.metrics.asked
-	warnings, err := s.Check()
+	keys := s.Env.Get(store.KeyVar)
+	s.Env = s.Env.Without(store.KeyVar)
+	warnings, err := s.Check(strings.TrimSpace(keys) != "")
 	if err != nil {
 		return err
 	}
@@ -66,7 +68,10 @@ func Serve(ctx context.Context, options Options) (err error) {
 	}
 	defer s.db.Close()
 	defer s.Close()
-	s.skills.Host, s.skills.DB = &s.Host, s.db
+	if err := s.db.UseKeys(keys); err != nil {
+		return err
+	}
+	s.skills.Host, s.skills.DB = s.Host, s.db
 	if err := s.skills.Sync(); err != nil {
 		return err
 	}

@@ -131,7 +131,7 @@ func preferJSON[T any](s *store.Store, kind, name string, value *T) error {
 	case value == nil:
 		text = nil
 	}
-	return s.Prefer(store.Preference{Kind: kind, Name: name, Value: string(text)})
+	return s.Prefer(store.Preference{Kind: kind, Name: name, Value: string(text), Secret: kind == preferServer || kind == preferToken})
 }
 
 var errTooLongToSave = errors.New("the setting is too long")

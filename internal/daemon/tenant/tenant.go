@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"suna/internal/config"
 	"suna/internal/daemon/remotes"
@@ -31,6 +32,8 @@ type Host struct {
 
 	TookOver func()
 	Asked    func(used llm.Usage, err error) // a model was
+
+	making sync.Map // *making by account
 }
 
 // A Member is one user of one account, on one node.
@@ -41,13 +44,13 @@ type Member struct {
 	MCPClient *http.Client
 }
 
-// Member returns the member whose store that is.
-func (h *Host) Member(leased *store.Leased) *Member {
-	return &Member{Host: h, Store: leased, MCPClient: &http.Client{Transport: mcpGate{h}}}
+// Member returns a user of an account.
+func (h *Host) Member(node *store.Node, owner store.Owner) *Member {
+	return &Member{Host: h, Store: node.Leased(owner, h.MaxRuns), MCPClient: &http.Client{Transport: mcpGate{h}}}
 }
 
 // Check returns what is wrong with the operator's settings, and their warnings.
-func (h *Host) Check() (warnings []string, err error) {
+func (h *Host) Check(hasKey bool) (warnings []string, err error) {
 	cfg, err := h.loadConfig()
 	if err != nil {
 		return nil, err
@@ -60,8 +63,8 @@ func (h *Host) Check() (warnings []string, err error) {
 	if _, err := remotes.Backend(cfg.Sandbox.Backend, h.Source(cfg), accounts[0]); err != nil {
 		return nil, protocol.Usage(err)
 	}
-	if cfg.Sandbox.Backend == "ssh" && cfg.Sandbox.SSH.Host != "" {
-		cfg.Warnings = append(cfg.Warnings, "accounts without a host in [sandbox.ssh.accounts.NAME] share one login, and can reach each other's files")
+	if len(cfg.Server.MCPURLs) > 0 && !hasKey {
+		return nil, protocol.Usage(errors.New(i18n.English("members' MCP servers are stored sealed: set %s on every node to the same key, which `openssl rand -hex 32` makes", store.KeyVar)))
 	}
 	if len(cfg.Hooks)+len(cfg.MCP.Servers) > 0 {
 		cfg.Warnings = append(cfg.Warnings, "a server ignores the hooks and MCP servers in its settings")
@@ -82,6 +85,11 @@ func (h *Host) loadConfig() (*config.Config, error) {
 	}
 	if backend := cfg.Sandbox.Backend; backend == "local" || backend == "off" {
 		return nil, cfg.ErrorAt([]string{"sandbox", "backend"}, errors.New(i18n.English("a server runs nothing of a tenant's on its own host: choose ssh, docker or daytona")))
+	}
+	for key, most := range map[string]int{"max_runs": cfg.Server.MaxRuns, "max_sandboxes": cfg.Server.MaxSandboxes} {
+		if most < 0 {
+			return nil, cfg.ErrorAt([]string{"server", key}, errors.New(i18n.English("must not be negative")))
+		}
 	}
 	return cfg.ExpandHome(h.Env), nil
 }

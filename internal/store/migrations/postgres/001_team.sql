@@ -6,13 +6,17 @@ CREATE TABLE accounts (
     name          TEXT PRIMARY KEY,
     owner         TEXT NOT NULL,
     budget_cost   DOUBLE PRECISION, -- US dollars a month; NULL for no limit
-    budget_tokens BIGINT
+    budget_tokens BIGINT,
+    first         BOOLEAN NOT NULL, -- ever created
+    removed       BOOLEAN NOT NULL DEFAULT false
 );
+CREATE UNIQUE INDEX ON accounts (first) WHERE first;
 
 CREATE TABLE users (
     account TEXT NOT NULL REFERENCES accounts,
     name    TEXT NOT NULL,
     removed BOOLEAN NOT NULL DEFAULT false,
+    erased  BOOLEAN NOT NULL DEFAULT false, -- with all that the user stored
     PRIMARY KEY (account, name)
 );
 
@@ -36,6 +40,12 @@ CREATE TABLE public_skills (
 
 -- Any role may LISTEN and NOTIFY, so the names of the nodes' channels are secret.
 CREATE TABLE secret AS SELECT gen_random_uuid()::text AS value;
+
+-- A sample that is sealed with the operator's key, which shows a node whether it has that key.
+CREATE TABLE key_check (
+    single BOOLEAN PRIMARY KEY DEFAULT true CHECK (single),
+    sealed TEXT NOT NULL
+);
 
 -- A node holds the advisory lock of its number for as long as it lives.
 CREATE FUNCTION alive(node BIGINT) RETURNS BOOLEAN LANGUAGE sql AS 'SELECT NOT pg_try_advisory_xact_lock_shared(node)';
@@ -162,6 +172,7 @@ CREATE TABLE preferences (
     kind    TEXT NOT NULL,
     name    TEXT NOT NULL,
     value   TEXT NOT NULL,
+    sealed  BOOLEAN NOT NULL,
     PRIMARY KEY (account, member, kind, name)
 );
 
@@ -210,6 +221,31 @@ END $$;
 -- +goose StatementEnd
 CREATE TRIGGER spent AFTER INSERT ON spending FOR EACH ROW EXECUTE FUNCTION add_to_month();
 
+-- The sessions that have a run, subtasks aside, where all of an account's members can count them.
+CREATE TABLE runs (
+    session TEXT COLLATE "C" PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    account TEXT NOT NULL
+);
+CREATE INDEX ON runs (account);
+
+-- +goose StatementBegin
+CREATE FUNCTION admit(id TEXT, tenant TEXT, most BIGINT) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(hashtext('suna runs'), hashtext(tenant));
+    IF (SELECT count(*) FROM runs WHERE account = tenant AND session <> id) >= most THEN
+        RAISE 'too many runs' USING ERRCODE = 'SU002';
+    END IF;
+    INSERT INTO runs VALUES (id, tenant) ON CONFLICT DO NOTHING;
+END $$;
+
+CREATE FUNCTION end_run() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM runs WHERE session = new.id;
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+CREATE TRIGGER ended AFTER UPDATE OF live ON sessions FOR EACH ROW WHEN (old.live AND NOT new.live) EXECUTE FUNCTION end_run();
+
 -- isolate confines every query on a table to the account that the transaction
 -- names and, if the table has members, to the member. FORCE binds its owner too.
 -- +goose StatementBegin
@@ -224,4 +260,4 @@ BEGIN
     END LOOP;
 END $$;
 -- +goose StatementEnd
-CALL isolate('sessions', 'entries', 'passages', 'spending', 'trust', 'memories', 'words', 'triggers', 'attachments', 'preferences', 'agents', 'skills', 'agent_skills', 'months');
+CALL isolate('sessions', 'entries', 'passages', 'spending', 'trust', 'memories', 'words', 'triggers', 'attachments', 'preferences', 'agents', 'skills', 'agent_skills', 'months', 'runs');
