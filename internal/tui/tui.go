@@ -52,11 +52,7 @@ func Run(ctx context.Context, options Options) error {
 	// Starting the daemon and filling the table of characters' widths take as long
 	// as getting to the first frame, so they go on beside it.
 	daemon := &link.Link{Dial: options.Dial}
-	go func() {
-		// Init connects too, and meets any trouble where the terminal gets restored.
-		defer func() { _ = recover() }()
-		_, _ = daemon.Connect()
-	}()
+	daemon.DialAhead()
 	go ansi.StringWidthWc("─")
 	a := newApp(options, daemon, width, height)
 	program := tea.NewProgram(a, tea.WithContext(ctx), tea.WithColorProfile(colors(options.Caller.Env)),

@@ -10,7 +10,7 @@ import (
 // Names lists the paths in a folder of this machine that no ignore file excludes.
 // It gives up on a huge tree early, since someone is waiting to type on.
 func Names(ctx context.Context, dir string) ([]string, error) {
-	const most, longest = 50_000, time.Second
+	const most, longest = 300_000, 2 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, longest)
 	defer cancel()
 	paths := []string{}

@@ -24,8 +24,22 @@ type Conn interface {
 type Link struct {
 	Dial func(context.Context) (Conn, error)
 
-	mu   sync.Mutex
-	conn Conn
+	mu    sync.Mutex
+	conn  Conn
+	ahead func() (Conn, error) // a dial that no Connect has taken up yet
+}
+
+func (l *Link) dial() (Conn, error) { return l.Dial(context.Background()) }
+
+// DialAhead starts on the connection that the first Connect will return.
+func (l *Link) DialAhead() {
+	ahead := sync.OnceValues(l.dial)
+	l.ahead = ahead
+	go func() {
+		// A panic comes again in Connect, where the program restores the terminal.
+		defer func() { _ = recover() }()
+		_, _ = ahead()
+	}()
 }
 
 // Connect returns the live connection, dialling if there is none.
@@ -39,7 +53,11 @@ func (l *Link) Connect() (Conn, error) {
 			return l.conn, nil
 		}
 	}
-	conn, err := l.Dial(context.Background())
+	dial := l.dial
+	if l.ahead != nil {
+		dial, l.ahead = l.ahead, nil
+	}
+	conn, err := dial()
 	if err == nil {
 		l.conn = conn
 	}
