@@ -5,9 +5,6 @@
 package main
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
@@ -18,13 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"suna/internal/config"
-	"suna/internal/guard"
-	"suna/internal/llm"
-	"suna/internal/sandbox"
+	"suna/bench/tools/rig"
 	"suna/internal/sandbox/local"
-	"suna/internal/tool"
-	"suna/internal/tool/builtin"
 )
 
 // Each of these has few enough matches in Go's source that the whole tree is read.
@@ -59,22 +51,17 @@ func run(path string, patterns []string, rounds int) error {
 		return err
 	}
 	defer os.RemoveAll(home)
-	vars, folder := config.Env{"HOME=" + home}, config.Folder(filepath.Join(home, ".suna"))
-	box, err := local.New(local.Setup{Project: home, Folder: folder, Env: vars, Config: config.Sandbox{Backend: "local"}})
+	r, err := rig.New(home, home)
 	if err != nil {
 		return err
 	}
-	defer box.Close()
-	s := session{}
-	if s.machine, err = box.Enter(context.Background(), sandbox.Access{}); err != nil {
-		return err
-	}
-	if s.guard, err = guard.New(guard.Setup{Mode: "ask", Dir: home, Folder: folder, Env: vars}); err != nil {
+	defer r.Close()
+	if path, err = filepath.Abs(path); err != nil {
 		return err
 	}
 	fmt.Println("| Pattern | Lines | search, ms | ripgrep, ms | Ratio |\n|---|---|---|---|---|")
 	for _, pattern := range patterns {
-		if err := compare(&tool.Env{Machine: s.machine, Dir: path, Session: s}, pattern, rounds); err != nil {
+		if err := compare(r, pattern, path, rounds); err != nil {
 			return fmt.Errorf("%s: %w", pattern, err)
 		}
 	}
@@ -82,31 +69,21 @@ func run(path string, patterns []string, rounds int) error {
 }
 
 // compare prints the median times of runs that take turns.
-func compare(env *tool.Env, pattern string, rounds int) error {
-	tools := tool.NewManager(builtin.New().Tools()...)
-	arguments, _ := json.Marshal(map[string]string{"pattern": pattern})
+func compare(r *rig.Rig, pattern, path string, rounds int) error {
 	var ours, theirs []float64
 	var lines int
 	for range rounds {
 		began := time.Now()
-		action, err := tools.Prepare(context.Background(), env, llm.Call{Name: "search", Arguments: string(arguments)})
-		if err != nil {
-			return err
-		}
-		out, err := action.Run(context.Background(), env)
+		out, err := r.Call("search", rig.Args{"pattern": pattern, "path": path}.String())
 		if err != nil {
 			return err
 		}
 		ours, began = append(ours, time.Since(began).Seconds()*1000), time.Now()
-		// The same files and the same ASCII classes, which make ripgrep faster.
-		rg := exec.Command("rg", "--no-config", "--hidden", "--no-require-git", "--no-unicode", "-n", "-e", pattern, env.Dir)
-		found, err := rg.Output()
-		if err != nil && rg.ProcessState.ExitCode() != 1 {
+		if lines, err = rig.Ripgrep(pattern, path); err != nil {
 			return err
 		}
 		theirs = append(theirs, time.Since(began).Seconds()*1000)
-		lines = bytes.Count(found, []byte("\n"))
-		if count, _, _ := strings.Cut(out.Summary, " "); strings.Replace(count, "no", "0", 1) != fmt.Sprint(lines) {
+		if rig.Matches(out) != lines {
 			return fmt.Errorf("search reports %s, but ripgrep %d", out.Summary, lines)
 		}
 	}
@@ -116,12 +93,3 @@ func compare(env *tool.Env, pattern string, rounds int) error {
 	fmt.Printf("| `%s` | %d | %.0f | %.0f | %.2f |\n", strings.ReplaceAll(pattern, "|", `\|`), lines, a, b, a/b)
 	return nil
 }
-
-// session has the one method that a search calls.
-type session struct {
-	tool.Session
-	guard   *guard.Guard
-	machine sandbox.Machine
-}
-
-func (s session) Secret(path string) bool { return s.guard.Secret(s.machine, path) }

@@ -53,11 +53,11 @@ func Fetch(ctx context.Context, source, dir string, env config.Env) (_ *Import, 
 	if sandbox.Within(f.scratch, root) {
 		boundary = f.scratch
 	}
-	if im.skills = rescan(root, boundary, &scan{}).skills; len(im.skills) == 0 {
+	if im.Skills = rescan(root, boundary, &scan{}).skills; len(im.Skills) == 0 {
 		return nil, errors.New(i18n.English("there is no SKILL.md in %s", source))
 	}
-	for i, s := range im.skills {
-		im.skills[i].Path = strings.TrimPrefix(s.Path, f.scratch+string(filepath.Separator))
+	for i, s := range im.Skills {
+		im.Skills[i].Path = strings.TrimPrefix(s.Path, f.scratch+string(filepath.Separator))
 	}
 	return im, nil
 }

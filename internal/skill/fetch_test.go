@@ -69,7 +69,7 @@ func fetch(t *testing.T, dir, source string) ([]Skill, error) {
 		return nil, err
 	}
 	t.Cleanup(im.Close)
-	return im.skills, nil
+	return im.Skills, nil
 }
 
 func TestArchivesArriveWholeAndNothingLeadsOut(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 
 // An Import is the skills of one source on their way from a client to the daemon.
 type Import struct {
+	Skills []Skill
 	// Checked is what Vet learned of each, for a person to confirm.
 	Checked []protocol.Skill
 
-	skills  []Skill
 	scratch string
 }
 
@@ -26,13 +26,13 @@ func (im *Import) Close() { os.RemoveAll(im.scratch) }
 func (im *Import) Only(names []string) error {
 	var kept []Skill
 	for _, name := range names {
-		found, ok := Find(im.skills, protocol.SkillRef{Name: name})
+		found, ok := Find(im.Skills, protocol.SkillRef{Name: name})
 		if kept = append(kept, found); !ok {
 			return errors.New(i18n.English("the source has no skill %s", name))
 		}
 	}
 	if kept != nil {
-		im.skills = kept
+		im.Skills = kept
 	}
 	return nil
 }
@@ -40,7 +40,7 @@ func (im *Import) Only(names []string) error {
 // Vet has the daemon check each skill. Of those with one name, the first counts.
 func (im *Import) Vet(ctx context.Context, daemon protocol.Conn, params protocol.CheckSkillParams) error {
 	seen := map[string]bool{}
-	for _, s := range im.skills {
+	for _, s := range im.Skills {
 		checked := s.Skill
 		if s.State != protocol.SkillBroken && seen[s.Name] {
 			checked.State, checked.Problem = protocol.SkillBroken, i18n.English("an earlier skill has the same name")
@@ -71,7 +71,7 @@ func (im *Import) Add(ctx context.Context, daemon protocol.Conn, agent string) (
 		if checked.State == protocol.SkillBroken {
 			continue
 		}
-		b, err := im.skills[i].Open()
+		b, err := im.Skills[i].Open()
 		if err != nil {
 			return added, err
 		}
@@ -88,7 +88,7 @@ func (im *Import) Add(ctx context.Context, daemon protocol.Conn, agent string) (
 // Hold reads the skills into memory, so that they can be added after Close.
 func (im *Import) Hold() error {
 	total := 0
-	for i, s := range im.skills {
+	for i, s := range im.Skills {
 		if s.State == protocol.SkillBroken {
 			continue
 		}
@@ -99,7 +99,7 @@ func (im *Import) Hold() error {
 		if total += b.size(); total > maxArchiveBytes {
 			return errArchiveTooLarge()
 		}
-		im.skills[i] = b.Skill()
+		im.Skills[i] = b.Skill()
 	}
 	return nil
 }
