@@ -18,6 +18,7 @@ import (
 
 	"suna/internal/config"
 	"suna/internal/protocol"
+	"suna/internal/testenv/property"
 )
 
 // A goroutine stands in for a process, so that a test can have a clock of its own.
@@ -153,7 +154,7 @@ func TestHostWithoutSpawnRefusesCommands(t *testing.T) {
 func TestAliasesAreValidAndDistinct(t *testing.T) {
 	valid := regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 	name := rapid.OneOf(rapid.StringMatching(`[ab_.天]{1,4}`), rapid.StringMatching(`x{60}[ab]{1,20}`))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		owners := map[string]string{}
 		for _, server := range rapid.SliceOfDistinct(name, rapid.ID).Draw(t, "servers") {
 			var tools []*remoteTool
@@ -197,7 +198,7 @@ func TestAnySchemaBecomesPortable(t *testing.T) {
 		AdditionalProperties *node
 		AnyOf                []*node
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		schema, _ := json.Marshal(anySchema(t, 5))
 		spec := (&remoteTool{Schema: schema}).spec()
 		if spec == nil {

@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"suna/internal/protocol"
+	"suna/internal/testenv/property"
 )
 
 func must(t testing.TB, err error) {
@@ -230,7 +231,7 @@ func TestTheFirstConfirmedOfANameIsUsed(t *testing.T) {
 }
 
 func TestNamesAndDescriptionsStayText(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		hostile := rapid.OneOf(rapid.String(), rapid.StringMatching(`(</available_skills>|\n|\.\./|技能|[a-z &]){0,400}`))
 		skills := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) *Skill {
 			return &Skill{Skill: protocol.Skill{Name: Slug(hostile.Draw(t, "name")), Description: hostile.Draw(t, "description")}}

@@ -21,6 +21,7 @@ import (
 	"suna/internal/sandbox"
 	"suna/internal/sandbox/local"
 	"suna/internal/sandbox/sandboxtest"
+	"suna/internal/testenv/property"
 )
 
 func machine(t *testing.T) sandbox.Machine {
@@ -34,7 +35,7 @@ func machine(t *testing.T) sandbox.Machine {
 // An edit survives on one side or the other, whatever is pushed and pulled.
 func TestNoEditIsLost(t *testing.T) {
 	m := machine(t)
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		sides, common := []Folder{{m, t.TempDir()}, {m, t.TempDir()}}, Common{}
 		read := func(side int) string {
 			data, _ := os.ReadFile(sides[side].at("file"))

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"suna/internal/testenv/property"
 )
 
 var undo, redo = Request{}, Request{Redo: true}
@@ -40,7 +42,7 @@ func mutate(t *rapid.T, dir string) (do func(), touches []string) {
 }
 
 func TestRandomTreesAreRestoredByteForByte(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		f := newFixture(t, rapid.Bool().Draw(t, "watched"))
 		for range rapid.IntRange(0, 15).Draw(t, "setup") {
 			do, _ := mutate(t, f.dir)

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"suna/internal/testenv/property"
 	"suna/internal/tool/capture"
 )
 
@@ -25,7 +26,7 @@ func TestClean(t *testing.T) {
 }
 
 func TestChunkingDoesNotMatter(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		output := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"a", "你", "\n", "\r\n", "\x1b[1m"})).Draw(t, "output"), "") + "\n"
 		b, shown := capture.New(), ""
 		for rest := output; rest != ""; {
