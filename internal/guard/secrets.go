@@ -16,3 +16,6 @@ var secretShapes = sync.OnceValue(func() *regexp.Regexp {
 		`|://[^\s/:@]+:[^\s/@$<{]{3,}@` +
 		`|(?i:pass(?:word|wd|phrase)|secret|token|api[ _-]?key|密码|密钥|口令|令牌)["']?\s*(?:[:=：]|\bis\b|是|为)\s*["']?[!-#%-;=?-z]*[0-9][!-#%-;=?-z]*`)
 })
+
+// SecretShapes is the expression that LooksSecret goes by, for searching long texts.
+func SecretShapes() string { return secretShapes().String() }

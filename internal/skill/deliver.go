@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"time"
 
 	"suna/internal/protocol"
 	"suna/internal/sandbox"
@@ -58,7 +59,28 @@ func (b *Bundle) copyTo(m sandbox.Machine, copies string) (string, error) {
 			return "", err
 		}
 	}
+	// Making a file is what sets a folder's time, which tells that it is in use.
+	mark := filepath.Join(dir, ".suna-used")
+	if m.RemoveAll(mark) == nil && m.WriteFile(mark, strings.NewReader(""), 0o600) == nil && m.RemoveAll(mark) == nil {
+		removeUnused(m, copies)
+	}
 	return dir, nil
+}
+
+// keptFor is how long a copy outlasts its latest delivery.
+const keptFor = 30 * 24 * time.Hour
+
+// removeUnused clears away the copies of old revisions and of removed skills. What
+// cannot be removed only takes room.
+func removeUnused(m sandbox.Machine, copies string) {
+	entries, _ := m.ReadDir(copies)
+	for _, entry := range entries {
+		name := entry.Name()
+		isCopy := entry.IsDir() && strings.LastIndexByte(name, '-') == len(name)-hashDigits-1
+		if info, err := entry.Info(); err == nil && isCopy && time.Since(info.ModTime()) > keptFor {
+			_ = m.RemoveAll(filepath.Join(copies, name))
+		}
+	}
 }
 
 // makeFolder makes sure of a real folder, where a command may have left a link.
@@ -93,7 +115,9 @@ func holds(m sandbox.Reader, path string, f protocol.SkillFile) bool {
 	return err == nil && bytes.Equal(data, f.Data)
 }
 
-func (b *Bundle) shortHash() string { return b.About.Hash[:12] }
+const hashDigits = 12
+
+func (b *Bundle) shortHash() string { return b.About.Hash[:hashDigits] }
 
 const revisionLabel = "\nRevision: "
 
@@ -130,4 +154,6 @@ func (b *Bundle) Instructions(folder, arguments string) string {
 func IsInstructions(text string) bool { return strings.Contains(text, revisionLabel) }
 
 // ToldIn reports whether a text holds the Instructions of the skill as it now is.
-func (s Skill) ToldIn(text string) bool { return strings.Contains(text, revisionLabel+s.Hash[:12]) }
+func (s Skill) ToldIn(text string) bool {
+	return strings.Contains(text, revisionLabel+s.Hash[:hashDigits])
+}

@@ -176,3 +176,18 @@ func TestUnderstandsTheAddressOfAFoldersPage(t *testing.T) {
 		}
 	}
 }
+
+func TestHeldSkillsOutlastTheirSource(t *testing.T) {
+	source := t.TempDir()
+	write(t, source, "a/SKILL.md", "---\nname: a\ndescription: first\n---\n", "a/data", "\x00\xff", "b/SKILL.md", "---\nname: b\ndescription: second\n---\n")
+	found, err := Fetch(t.Context(), source, source, nil)
+	must(t, err)
+	must(t, found.Hold())
+	found.Close()
+	must(t, os.RemoveAll(source))
+	for _, s := range found.Skills {
+		if b, err := s.Open(); err != nil || b.About.Name != s.Name { // Open checks the hash
+			t.Errorf("%s: %v", s.Name, err)
+		}
+	}
+}

@@ -2,8 +2,13 @@ package skill
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/json"
 	"errors"
+	"io"
 	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 
 	"suna/internal/i18n"
@@ -85,21 +90,51 @@ func (im *Import) Add(ctx context.Context, daemon protocol.Conn, agent string) (
 	return added, nil
 }
 
-// Hold reads the skills into memory, so that they can be added after Close.
+// Hold keeps the skills for adding after Close. They go into a file without a name,
+// which needs no clearing up however the program ends.
 func (im *Import) Hold() error {
-	total := 0
+	file, err := namelessFile()
+	if err != nil {
+		return err
+	}
+	var end int64
 	for i, s := range im.Skills {
 		if s.State == protocol.SkillBroken {
 			continue
 		}
 		b, err := s.Open()
+		if err == nil {
+			err = json.NewEncoder(file).Encode(b.SkillBundle)
+		}
+		start := end
+		if err == nil {
+			end, err = file.Seek(0, io.SeekCurrent)
+		}
+		if end > 2*maxArchiveBytes { // as JSON it is a third larger
+			err = errArchiveTooLarge()
+		}
 		if err != nil {
-			return err
+			return errors.Join(err, file.Close())
 		}
-		if total += b.size(); total > maxArchiveBytes {
-			return errArchiveTooLarge()
-		}
-		im.Skills[i] = b.Skill()
+		size := end - start
+		im.Skills[i] = New(s.Skill, func() (*Bundle, error) {
+			var content protocol.SkillBundle
+			if err := json.NewDecoder(io.NewSectionReader(file, start, size)).Decode(&content); err != nil {
+				return nil, err
+			}
+			return Parse(content)
+		})
 	}
 	return nil
+}
+
+// namelessFile returns a temporary file that goes once nothing refers to it.
+func namelessFile() (*os.File, error) {
+	path, flags := filepath.Join(os.TempDir(), "suna-skills-"+rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL
+	if runtime.GOOS == "windows" {
+		const deleteOnClose = 0x04000000 // FILE_FLAG_DELETE_ON_CLOSE
+		return os.OpenFile(path, flags|deleteOnClose, 0o600)
+	}
+	defer os.Remove(path)
+	return os.OpenFile(path, flags, 0o600)
 }

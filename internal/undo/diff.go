@@ -5,13 +5,11 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf8"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"suna/internal/i18n"
 	"suna/internal/plain"
+	"suna/internal/tool/textfile"
 )
 
 // The bytes of the largest file whose lines are compared, and of all diffs together.
@@ -82,7 +80,7 @@ func (s *Store) compare(c change, room int) FileDiff {
 			d.Note = i18n.English("too large to show")
 			return d
 		}
-		content, err := s.content(side)
+		content, err := s.copiesOf(side).content(side)
 		if err != nil {
 			d.Note = err.Error()
 			return d
@@ -104,8 +102,6 @@ func (s *Store) compare(c change, room int) FileDiff {
 		octal := func(s state) string { return strconv.FormatUint(uint64(s.perm.Perm()), 8) }
 		d.Note = i18n.English("mode changed from %s to %s", octal(c.before), octal(c.after))
 	}
-	if d.Diff = udiff.Unified(from, to, texts[0], texts[1]); d.Diff != "" {
-		d.Added, d.Removed = strings.Count(d.Diff, "\n+")-1, strings.Count(d.Diff, "\n-")
-	}
+	d.Diff, d.Added, d.Removed = textfile.Diff(from, to, texts[0], texts[1])
 	return d
 }

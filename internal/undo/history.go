@@ -159,6 +159,7 @@ func (s *Store) restoreIn(root string, turns []recorded, r Request, now int64, r
 	}
 	defer d.Close()
 	plan := newPlan(s, d, turns, r.Redo)
+	defer plan.at.close()
 	if !r.DryRun {
 		plan.apply()
 	}

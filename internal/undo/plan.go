@@ -38,6 +38,7 @@ func (s *step) fail(err error) {
 type plan struct {
 	store  *Store
 	disk   disk
+	at     *cursor
 	steps  []*step
 	byPath map[string]*step
 	// spellings counts the paths that differ only in case, by their lower case.
@@ -46,7 +47,7 @@ type plan struct {
 
 // newPlan takes the turns in the order in which they are to be undone or redone.
 func newPlan(s *Store, d disk, turns []recorded, redo bool) *plan {
-	p := &plan{store: s, disk: d, byPath: map[string]*step{}, spellings: map[string]int{}}
+	p := &plan{store: s, disk: d, at: d.cursor(), byPath: map[string]*step{}, spellings: map[string]int{}}
 	for _, t := range turns {
 		for _, c := range t.changes {
 			if c.undone == redo && p.byPath[c.path] == nil {
@@ -55,7 +56,6 @@ func newPlan(s *Store, d disk, turns []recorded, redo bool) *plan {
 			}
 		}
 	}
-	folders := map[string]bool{}
 	for _, t := range turns {
 		for _, c := range t.changes {
 			if c.undone != redo {
@@ -64,14 +64,14 @@ func newPlan(s *Store, d disk, turns []recorded, redo bool) *plan {
 			if redo {
 				c.before, c.after = c.after, c.before
 			}
-			p.reverse(p.byPath[c.path], t.id, c, folders)
+			p.reverse(p.byPath[c.path], t.id, c)
 		}
 	}
 	for _, at := range slices.Sorted(maps.Keys(p.byPath)) {
 		p.steps = append(p.steps, p.byPath[at])
 	}
 	p.keepFoldersInUse()
-	p.needFolders(folders)
+	p.needFolders()
 	return p
 }
 
@@ -79,7 +79,7 @@ func notCovered() string   { return i18n.English("not covered by undo") }
 func changedSince() string { return i18n.English("changed since by someone else") }
 
 // reverse extends a step by one change, if that is still what the path holds.
-func (p *plan) reverse(st *step, turn int64, c change, folders map[string]bool) {
+func (p *plan) reverse(st *step, turn int64, c change) {
 	switch {
 	case st.reason != "":
 		return
@@ -94,12 +94,12 @@ func (p *plan) reverse(st *step, turn int64, c change, folders map[string]bool) 
 		return
 	}
 	if !st.looked {
-		now, err := p.disk.lookup(st.path, folders)
+		now, err := p.at.lookup(st.path)
 		if p.spellings[strings.ToLower(st.path)] > 1 && !p.spelledSo(st.path) {
 			now = state{}
 		}
 		if err == nil && now.hasContent() && now.size <= p.store.limits.File {
-			_, err = p.disk.read(st.path, &now)
+			_, err = p.at.read(st.path, &now)
 		}
 		if st.now, st.to, st.looked = now, now, true; err != nil {
 			st.fail(err)
@@ -146,17 +146,20 @@ func (p *plan) keepFoldersInUse() {
 }
 
 // needFolders leaves out each path that would have no real folder to go in.
-func (p *plan) needFolders(folders map[string]bool) {
+func (p *plan) needFolders() {
 	for _, st := range p.steps {
 		dir := path.Dir(st.path)
 		if !st.changes() || st.to.kind == absent || dir == "." {
 			continue
 		}
-		parent, _ := p.disk.lookup(dir, folders)
+		var there bool
 		if planned := p.byPath[dir]; planned != nil && planned.changes() {
-			parent = planned.to
+			there = planned.to.kind == folder
+		} else {
+			parent, _ := p.at.lookup(dir)
+			there = parent.kind == folder
 		}
-		if parent.kind != folder {
+		if !there {
 			st.leave(i18n.English("its folder has been moved or replaced"))
 		}
 	}

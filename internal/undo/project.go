@@ -162,7 +162,7 @@ func (p *project) giveUpWhole() {
 func (p *project) copyAll(ctx context.Context) (err error) {
 	for more := true; more && err == nil && ctx.Err() == nil; {
 		p.mu.Lock()
-		batch := p.uncopied[:firstBatch(p.uncopied)]
+		batch := p.uncopied[:firstBatch(p.uncopied, (*change).result)]
 		p.uncopied = p.uncopied[len(batch):]
 		batch = slices.DeleteFunc(batch, func(c *change) bool { return p.known.at(c.path) != c.before })
 		if len(batch) > 0 {

@@ -24,7 +24,7 @@ type exclusions struct {
 
 func (s *Store) exclusions(root string) exclusions {
 	data, _ := filepath.EvalSymlinks(s.folder)
-	return exclusions{data: data, ignored: walk.IgnoredFolders(ignoreFiles{}, root)}
+	return exclusions{data: data, ignored: walk.IgnoredFolders(walk.OS{}, root)}
 }
 
 // isHistory folds case, as some file systems do.
@@ -134,12 +134,13 @@ type change struct {
 // one for which unread says so.
 func (s *scan) differences(paths []string, unread func(path string, known state) bool) ([]change, error) {
 	tops := make([]state, len(paths))
-	folders := map[string]bool{}
+	at := s.disk.cursor()
+	defer at.close()
 	var err error
 	for i, p := range paths {
 		if p == "." {
 			tops[i].kind = folder
-		} else if now, lookErr := s.disk.lookup(p, folders); lookErr != nil {
+		} else if now, lookErr := at.lookup(p); lookErr != nil {
 			tops[i] = s.known.at(p)
 		} else {
 			tops[i] = s.classify(path.Dir(p), path.Base(p), now)
@@ -216,5 +217,6 @@ func outermost(paths map[string]bool) []string {
 			tops = append(tops, p)
 		}
 	}
+	slices.Sort(tops)
 	return tops
 }

@@ -27,7 +27,7 @@ type Limits struct {
 
 // DefaultLimits are the limits that the docs state.
 func DefaultLimits() Limits {
-	return Limits{File: 16 << 20, Entries: 100_000, Tree: 512 << 20, Store: 2 << 30}
+	return Limits{File: 16 << 20, Entries: 250_000, Tree: 512 << 20, Store: 2 << 30}
 }
 
 // A Store holds the undo history of one data folder. Only one process may use it.
@@ -118,12 +118,17 @@ func (s *Store) transact(do func(*transaction)) (err error) {
 	return tx.Commit()
 }
 
-// exec returns the ID of the row that it inserted, if any.
-func (t *transaction) exec(statement string, args ...any) (id int64) {
+// prepare reports whether a statement is ready, and nothing has failed.
+func (t *transaction) prepare(statement string) bool {
 	if t.err == nil && t.prepared[statement] == nil {
 		t.prepared[statement], t.err = t.tx.Prepare(statement)
 	}
-	if t.err != nil {
+	return t.err == nil
+}
+
+// exec returns the ID of the row that it inserted, if any.
+func (t *transaction) exec(statement string, args ...any) (id int64) {
+	if !t.prepare(statement) {
 		return 0
 	}
 	result, err := t.prepared[statement].Exec(args...)
@@ -135,10 +140,10 @@ func (t *transaction) exec(statement string, args ...any) (id int64) {
 
 // each scans every row of a query into the given places, and calls visit.
 func (t *transaction) each(into []any, visit func(), query string, args ...any) {
-	if t.err != nil {
+	if !t.prepare(query) {
 		return
 	}
-	rows, err := t.tx.Query(query, args...)
+	rows, err := t.prepared[query].Query(args...)
 	if t.err = err; err != nil {
 		return
 	}

@@ -15,6 +15,8 @@ except (ImportError, AttributeError):
 PR_SET_NAME, PR_SET_CHILD_SUBREAPER, F_SETPIPE_SZ = 15, 36, 1031
 
 CHUNK = 1 << 20
+START = 128 << 10  # bytes that come with opening a file
+SURVEYED = 5000  # entries after which a survey enters no more folders
 # Not every transport says when Suna has gone, so a silence of this many seconds does.
 BUSY_LEASE, IDLE_LEASE = 120, 900
 
@@ -97,17 +99,72 @@ def attempt(get_info, path):
         return {"error": failure(error)}
 
 
+def sights(paths):
+    """Describes paths and the folders above them, which are asked about next."""
+    found = {}
+    for path in paths:
+        while encode(path) not in found:
+            own = attempt(os.lstat, path)
+            link = os.readlink(path) if stat.S_ISLNK(own.get("mode", 0)) else b""
+            found[encode(path)] = {"real": encode(os.path.realpath(path)), "link": encode(link), "own": own,
+                                   "target": attempt(os.stat, path) if link else own}
+            path = os.path.dirname(path)
+    return found
+
+
 def op_look(paths):
-    def look(path):
-        own = attempt(os.lstat, path)
-        link = os.readlink(path) if stat.S_ISLNK(own.get("mode", 0)) else b""
-        return {"real": encode(os.path.realpath(path)), "link": encode(link), "own": own, "target": attempt(os.stat, path)}
-    return {"sights": [look(decode(path)) for path in paths]}
+    return {"sights": sights(map(decode, paths))}
+
+
+def bring(reply, path):
+    """Adds the start of a file to a reply, and returns it."""
+    data, reply["starts"][encode(path)] = read(path, START)
+    return data
+
+
+def listing(reply, folder):
+    """Lists a folder, and adds its links and ignore files to a reply. It also returns
+    the folders in it, and the lines of those files."""
+    entries, below, lines = [], [], []
+    for entry in os.scandir(folder):
+        info = attempt(os.lstat, entry.path)
+        if "error" in info:
+            continue
+        entries.append(dict(info, name=encode(entry.name)))
+        if stat.S_ISDIR(info["mode"]):
+            below.append(entry)
+        elif stat.S_ISLNK(info["mode"]):
+            reply["sights"].update(sights([entry.path]))
+        if entry.name in (b".gitignore", b".ignore", b".git"):
+            lines += bring(reply, entry.path + b"/info/exclude" if entry.name == b".git" else entry.path).split()
+    return entries, below, lines
 
 
 def op_list(path):
-    found = ((entry.name, attempt(os.lstat, entry.path)) for entry in os.scandir(decode(path)))
-    return {"entries": [dict(info, name=encode(name)) for name, info in found if "error" not in info]}
+    reply = {"sights": {}, "starts": {}}
+    return dict(reply, entries=listing(reply, decode(path))[0])
+
+
+def op_survey(path, depth=-1, paths=()):
+    """Lists a tree, level by level. Which folders are ignored is for Suna to say: the
+    plain names in ignore files are only a guess at that, and a wrong one costs time."""
+    root, files = decode(path), [decode(path) for path in paths]
+    reply = {"sights": sights([root] + files + [workspace or root]), "starts": {}, "folders": {}}
+    lines = [line for path in files if os.path.isfile(path) for line in bring(reply, path).split()]
+    queue, room = [(root, 1, {b".git", b".hg", b".svn", b".jj"} | {line.strip(b"/") for line in lines})], SURVEYED
+    for folder, level, skipped in queue:
+        try:
+            entries, below, lines = listing(reply, folder)
+        except OSError:
+            continue
+        reply["folders"][encode(folder)] = entries
+        room -= len(entries)
+        if room < 0:
+            break
+        if lines:
+            skipped = skipped | {line.strip(b"/") for line in lines}
+        queue += [(entry.path, level + 1, skipped) for entry in below if level != depth and entry.name not in skipped]
+    return reply
 
 
 def open_regular(path, flags):
@@ -118,11 +175,24 @@ def open_regular(path, flags):
     return open(os.open(path, flags | os.O_NONBLOCK), "wb" if flags & os.O_WRONLY else "rb")
 
 
-def op_read(path, size, offset=0):
-    with open_regular(decode(path), os.O_RDONLY) as file:
-        if offset:
-            file.seek(offset)
-        return {"data": encode(file.read(size) or b""), "file": describe(os.fstat(file.fileno()))}
+def read(path, size, offset=0):
+    """Returns some of a file, as it is and as a part of a reply."""
+    try:
+        with open_regular(path, os.O_RDONLY) as file:
+            if offset:
+                file.seek(offset)
+            data = file.read(size) or b""
+            return data, {"data": encode(data), "file": describe(os.fstat(file.fileno())), "ended": len(data) < size}
+    except OSError as error:
+        return b"", {"file": {"error": failure(error)}}
+
+
+def op_open(path):
+    return {"part": read(decode(path), START)[1], "sights": sights([decode(path)])}
+
+
+def op_read(path, size=0, offset=0):
+    return {"part": read(decode(path), size, offset)[1]}
 
 
 def op_sift(paths, needles=()):
@@ -141,27 +211,33 @@ def op_sift(paths, needles=()):
                 more = file.read(CHUNK)
                 data = more and data[-overlap:] + more
 
-    def keeps(path):
+    reply, room = {"keep": [], "starts": {}}, 2 * CHUNK
+    for path in map(decode, paths):
         try:
-            return bool(may_match(decode(path)))
+            keep = bool(may_match(path))
         except OSError:
-            return True  # reading it will say what is wrong
-    return {"keep": [keeps(path) for path in paths]}
+            keep = True  # reading it will say what is wrong
+        reply["keep"].append(keep)
+        room -= len(bring(reply, path)) if keep else 0
+        if room < 0:
+            break
+    return reply
+
+
+def digest_of(path):
+    import hashlib  # slow to load, and seldom needed
+    total = hashlib.sha256()
+    try:
+        with open_regular(path, os.O_RDONLY) as file:
+            for data in iter(lambda: file.read(CHUNK), b""):
+                total.update(data)
+    except OSError:
+        return ""
+    return total.hexdigest()
 
 
 def op_digest(paths):
-    import hashlib
-
-    def digest(path):
-        total = hashlib.sha256()
-        try:
-            with open_regular(decode(path), os.O_RDONLY) as file:
-                for data in iter(lambda: file.read(CHUNK), b""):
-                    total.update(data)
-        except OSError:
-            return ""
-        return total.hexdigest()
-    return {"digests": [digest(path) for path in paths]}
+    return {"digests": [digest_of(decode(path)) for path in paths]}
 
 
 def op_stage(handle, data=""):
@@ -179,6 +255,18 @@ def op_write(path, handle, mode=0, data=""):
         file.truncate()
     try:
         write(os.path.realpath(decode(path)), mode, fill)
+    finally:
+        op_close(handle)
+
+
+def op_write_if(path, to, handle, digest="", **content):
+    real = os.path.realpath(decode(path))
+    try:
+        if real != decode(to) or (digest_of(real) != digest if digest else os.path.lexists(real)):
+            return None
+        os.makedirs(os.path.dirname(real), exist_ok=True)
+        op_write(to, handle, **content)
+        return {"done": True}
     finally:
         op_close(handle)
 
@@ -429,8 +517,8 @@ def serve():
             print("the workspace has been deleted", file=sys.stderr, flush=True)
             break  # the next connection makes it again
         request = json.loads(line.decode())
-        # A command is there before the next request is read, which may be about it.
-        if request["op"] == "start":
+        # These are done before the next request is read, which may build on them.
+        if request["op"] in ("start", "stage"):
             answer(request)
         else:
             threading.Thread(target=answer, args=(request,), daemon=True).start()

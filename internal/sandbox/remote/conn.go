@@ -106,9 +106,11 @@ func (c *Conn) call(ctx context.Context, req request) (*reply, error) {
 	return c.send(req)(ctx)
 }
 
-// send queues a request, and returns the function that must be called to await
-// its reply. The agent gets requests in the order in which they were queued.
-func (c *Conn) send(req request) func(context.Context) (*reply, error) {
+// A pending reply must be awaited, by calling it once.
+type pending func(context.Context) (*reply, error)
+
+// send queues a request. The agent gets requests in the order in which they were queued.
+func (c *Conn) send(req request) pending {
 	req.ID = c.numbers.Add(1)
 	answer := make(chan *reply, 1)
 	c.mu.Lock()

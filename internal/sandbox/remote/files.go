@@ -1,11 +1,10 @@
 package remote
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -20,10 +19,11 @@ type machine struct {
 	conn *Conn
 	box  *box // nil when nobody else ends its commands
 
-	// A call asks much the same about a path several times over. The answers are
-	// kept until it writes, and no more once it has started a command.
+	// A call asks much the same about a path several times over. What is known is
+	// kept until it writes, and no more once it has started a command. Listings and
+	// content are kept only until they are asked for.
 	mu       sync.Mutex
-	sights   map[raw]sight
+	known    findings
 	changing bool
 }
 
@@ -35,7 +35,40 @@ func (m *machine) Info() sandbox.Info { return m.conn.info }
 // call makes a request about a file.
 func (m *machine) call(req request) (*reply, error) {
 	r, err := m.conn.call(m.ctx, req)
+	if err == nil {
+		m.learn(r.findings)
+	}
 	return r, about(req.Op, req.Path, err)
+}
+
+func (m *machine) learn(found findings) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.changing {
+		return
+	} else if m.known.Sights == nil {
+		m.known = findings{map[raw]sight{}, map[raw][]fileInfo{}, map[raw]part{}}
+	}
+	maps.Copy(m.known.Sights, found.Sights)
+	maps.Copy(m.known.Folders, found.Folders)
+	maps.Copy(m.known.Starts, found.Starts)
+}
+
+func (m *machine) forget() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.known = findings{}
+}
+
+// recall returns what one of the machine's tables of findings has on a path.
+func recall[T any](m *machine, table *map[raw]T, name string, drop bool) (T, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	found, ok := (*table)[rawPath(name)]
+	if drop {
+		delete(*table, rawPath(name))
+	}
+	return found, ok
 }
 
 func about(op string, name raw, err error) error {
@@ -46,59 +79,41 @@ func about(op string, name raw, err error) error {
 }
 
 func (m *machine) change(req request) error {
+	defer m.forget()
 	_, err := m.call(req)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.sights = nil
 	return err
-}
-
-func (m *machine) known(name raw) (sight, bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	s, ok := m.sights[name]
-	return s, ok && !m.changing
-}
-
-func (m *machine) lookAll(names []raw) ([]sight, error) {
-	r, err := m.call(request{Op: "look", Paths: names})
-	if err != nil {
-		return nil, err
-	} else if len(r.Sights) != len(names) {
-		return nil, errGarbled
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.sights == nil {
-		m.sights = map[raw]sight{}
-	}
-	for i, s := range r.Sights {
-		m.sights[names[i]] = s
-	}
-	return r.Sights, nil
 }
 
 var errGarbled = errors.New("the remote machine's answer makes no sense")
 
 func (m *machine) look(name string) (sight, error) {
-	if s, ok := m.known(rawPath(name)); ok {
+	if s, ok := recall(m, &m.known.Sights, name, false); ok {
 		return s, nil
 	}
-	sights, err := m.lookAll([]raw{rawPath(name)})
+	r, err := m.call(request{Op: "look", Paths: []raw{rawPath(name)}})
 	if err != nil {
 		return sight{}, err
+	} else if s, ok := r.Sights[rawPath(name)]; ok {
+		return s, nil
 	}
-	return sights[0], nil
+	return sight{}, errGarbled
 }
 
 // Anticipate implements sandbox.Distant.
 func (m *machine) Anticipate(paths []string) {
-	names := slices.DeleteFunc(each(paths, rawPath), func(name raw) bool {
-		_, known := m.known(name)
+	paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+		_, known := recall(m, &m.known.Sights, name, false)
 		return known || name == ""
 	})
-	if len(names) > 0 {
-		_, _ = m.lookAll(names) // whoever asks about one of them gets the error
+	if len(paths) > 0 {
+		_, _ = m.call(request{Op: "look", Paths: each(paths, rawPath)}) // whoever asks about one of them gets the error
+	}
+}
+
+// Survey implements sandbox.Distant.
+func (m *machine) Survey(root string, depth int, files []string) {
+	if _, known := recall(m, &m.known.Folders, root, false); !known {
+		_, _ = m.call(request{Op: "survey", Path: rawPath(root), Depth: depth, Paths: each(files, rawPath)}) // as in Anticipate
 	}
 }
 
@@ -107,7 +122,7 @@ func (m *machine) Sift(paths, needles []string) ([]bool, error) {
 	r, err := m.call(request{Op: "sift", Paths: each(paths, rawPath), Needles: each(needles, toRaw)})
 	if err != nil {
 		return nil, err
-	} else if len(r.Keep) != len(paths) {
+	} else if len(r.Keep) == 0 || len(r.Keep) > len(paths) {
 		return nil, errGarbled
 	}
 	return r.Keep, nil
@@ -167,92 +182,21 @@ func (m *machine) Resolve(name string) (string, error) {
 }
 
 func (m *machine) ReadDir(name string) ([]fs.DirEntry, error) {
-	r, err := m.call(request{Op: "list", Path: rawPath(name)})
-	if err != nil {
-		return nil, err
+	entries, known := recall(m, &m.known.Folders, name, true)
+	if !known {
+		r, err := m.call(request{Op: "list", Path: rawPath(name)})
+		if err != nil {
+			return nil, err
+		}
+		entries = r.Entries
 	}
-	slices.SortFunc(r.Entries, func(a, b fileInfo) int { return strings.Compare(a.Name(), b.Name()) })
-	if slices.ContainsFunc(r.Entries, func(i fileInfo) bool {
+	slices.SortFunc(entries, func(a, b fileInfo) int { return strings.Compare(a.Name(), b.Name()) })
+	if slices.ContainsFunc(entries, func(i fileInfo) bool {
 		return i.Base == "." || i.Base == ".." || path.Base(i.Name()) != i.Name() || i.Base == "/"
 	}) {
 		return nil, errGarbled
 	}
-	return each(r.Entries, func(i fileInfo) fs.DirEntry { return fs.FileInfoToDirEntry(i) }), nil
-}
-
-// Open fetches the start of the file with it, which is all of most files.
-func (m *machine) Open(name string) (fs.File, error) {
-	if s, ok := m.known(rawPath(name)); ok && s.Target.Error != nil {
-		return nil, about("open", rawPath(name), s.Target.Error)
-	}
-	f := &file{machine: m, name: name}
-	if err := f.fetch(chunk / 8); err != nil {
-		return nil, err
-	}
-	return f, nil
-}
-
-// A file holds nothing open on the machine, so there is nothing to leak.
-type file struct {
-	machine *machine
-	name    string
-	info    fileInfo
-	unread  bytes.Reader
-	fetched int64
-	ended   bool
-}
-
-func (f *file) fetch(size int) error {
-	r, err := f.machine.call(request{Op: "read", Path: rawPath(f.name), Offset: f.fetched, Size: size})
-	if err != nil {
-		return err
-	} else if f.fetched > 0 && r.File.Inode != f.info.Inode {
-		return about("read", rawPath(f.name), &failure{Text: "it was replaced while it was being read"})
-	}
-	f.unread.Reset(r.Data)
-	f.info, f.fetched, f.ended = r.File, f.fetched+int64(len(r.Data)), len(r.Data) < size
-	return nil
-}
-
-func (f *file) Read(p []byte) (int, error) {
-	if f.unread.Len() == 0 && !f.ended {
-		if err := f.fetch(chunk); err != nil {
-			return 0, err
-		}
-	}
-	return f.unread.Read(p)
-}
-
-// ReadAt takes one round trip, unless Open brought that part along.
-func (f *file) ReadAt(p []byte, offset int64) (int, error) {
-	if f.ended && f.unread.Size() == f.fetched {
-		return f.unread.ReadAt(p, offset)
-	}
-	part := &file{machine: f.machine, name: f.name, info: f.info, fetched: offset}
-	if err := part.fetch(len(p)); err != nil {
-		return 0, err
-	}
-	return part.unread.ReadAt(p, 0)
-}
-
-func (f *file) Stat() (fs.FileInfo, error) { return f.info.named(f.name) }
-func (f *file) Close() error               { return nil }
-
-// WriteFile touches the file only once all of the content has arrived.
-func (m *machine) WriteFile(name string, content io.Reader, perm fs.FileMode) error {
-	upload := m.conn.numbers.Add(1)
-	for {
-		data, err := io.ReadAll(io.LimitReader(content, chunk))
-		if err == nil && len(data) < chunk {
-			return m.change(request{Op: "write", Path: rawPath(name), Handle: upload, Data: data, Mode: uint32(perm.Perm())})
-		} else if err == nil {
-			_, err = m.conn.call(m.ctx, request{Op: "stage", Handle: upload, Data: data})
-		}
-		if err != nil {
-			m.conn.tell(request{Op: "close", Handle: upload})
-			return about("write", rawPath(name), err)
-		}
-	}
+	return each(entries, func(i fileInfo) fs.DirEntry { return fs.FileInfoToDirEntry(i) }), nil
 }
 
 func (m *machine) MkdirAll(name string) error {

@@ -31,7 +31,7 @@ func (m *machine) Start(command sandbox.Command) (sandbox.Process, error) {
 		return nil, err
 	}
 	m.mu.Lock()
-	m.changing = true
+	m.changing, m.known = true, findings{}
 	m.mu.Unlock()
 	ctx, abandon := context.WithCancelCause(context.Background())
 	p := &process{conn: m.conn, handle: m.conn.numbers.Add(1), abandon: abandon, exited: make(chan struct{}), done: make(chan struct{})}
@@ -47,7 +47,7 @@ func (m *machine) Start(command sandbox.Command) (sandbox.Process, error) {
 
 // follow asks for output only as fast as it is taken, so a flood of it holds up
 // its own command and not the connection.
-func (p *process) follow(ctx context.Context, started func(context.Context) (*reply, error), output io.Writer) {
+func (p *process) follow(ctx context.Context, started pending, output io.Writer) {
 	defer p.abandon(nil)
 	poll := request{Op: "poll", Handle: p.handle}
 	next := p.conn.send(poll)

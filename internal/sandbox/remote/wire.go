@@ -19,6 +19,8 @@ type request struct {
 	Data    []byte `json:"data,omitempty"`
 	Offset  int64  `json:"offset,omitempty"`
 	Size    int    `json:"size,omitempty"`
+	Depth   int    `json:"depth,omitempty"`
+	Digest  string `json:"digest,omitempty"`
 	Mode    uint32 `json:"mode,omitempty"`
 	Shell   string `json:"shell,omitempty"`
 	Env     []raw  `json:"env,omitempty"`
@@ -38,14 +40,28 @@ type reply struct {
 		Proxies    []raw
 	}
 	Data      []byte
-	File      fileInfo
-	Entries   []fileInfo
-	Sights    []sight
 	Digests   []string
 	Keep      []bool
 	Exit      *int
 	Done      bool
 	Addresses []string
+	Part      part
+	Entries   []fileInfo
+	findings
+}
+
+// findings are what any reply may bring along, by path, to spare later requests.
+type findings struct {
+	Sights  map[raw]sight
+	Folders map[raw][]fileInfo
+	Starts  map[raw]part
+}
+
+// A part is some of a file's content, or why there is none.
+type part struct {
+	Data  []byte
+	File  fileInfo
+	Ended bool
 }
 
 // raw is a string that need not be UTF-8, as a file's name need not.

@@ -49,6 +49,13 @@ func RunRemote(t *testing.T, open func() sandbox.Sandbox) {
 			}
 		}},
 		{"sifting keeps every file that could match", sifting},
+		{"a write on a condition", conditionalWrite},
+		{"what a survey has seen does not outlast a change", surveying},
+		{"a file of many chunks", func(c *Call) {
+			content := noise(11<<20 + 7)
+			c.Put("large", content)
+			c.Holds("large", content)
+		}},
 		{"a skill is delivered once", delivery},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(Enter(t, subject(t), sandbox.Access{})) })
@@ -61,6 +68,35 @@ func sifting(c *Call) {
 	keep, err := c.Machine.(sandbox.Distant).Sift(paths, []string{"other", "needle"})
 	if want := []bool{true, false, true, false, true, true}; err != nil || !slices.Equal(keep, want) {
 		c.Fatalf("got %v, %v; want %v", keep, err, want)
+	}
+}
+
+func conditionalWrite(c *Call) {
+	write := func(resolved, content string, want bool) {
+		c.Helper()
+		digests, err := c.Machine.(sandbox.Distant).Digest([]string{c.Path("other")})
+		c.Must(err)
+		if done, err := c.Machine.(sandbox.Distant).WriteIf(c.Path("link"), c.Path(resolved), digests[0], strings.NewReader(content)); err != nil || done != want {
+			c.Fatalf("writing %q: %v, %v", content, done, err)
+		}
+	}
+	c.Must(c.Symlink("new/file", c.Path("link")))
+	write("elsewhere", "astray", false)
+	write("new/file", "first", true)
+	write("new/file", "not new", false)
+	c.Put("other", "different")
+	write("new/file", "not the same", false)
+	c.Put("other", "first")
+	write("new/file", "second", true)
+	c.Holds("new/file", "second")
+}
+
+func surveying(c *Call) {
+	for _, change := range []func(){func() { c.Put(".gitignore", "new") }, func() { c.Prints("printf new >.gitignore", "") }} {
+		c.Put(".gitignore", "old")
+		c.Machine.(sandbox.Distant).Survey(c.Dir, 0, nil)
+		change()
+		c.Holds(".gitignore", "new")
 	}
 }
 

@@ -76,5 +76,5 @@ func (in editInput) change(ctx context.Context, t target) (change, error) {
 		notes = append(notes, "The file had also changed since you read it.")
 	}
 	report := fmt.Sprintf("Edited %s: %s %s line %s.", t.name, count(replaced, "replacement"), where, strings.Join(lines, ", "))
-	return change{content: after.Bytes(), diff: t.diff(before.Text(), after.Text()), report: withNotes(report, notes...)}, nil
+	return change{content: after.Raw(), diff: t.diff(before.Text(), after.Text()), report: withNotes(report, notes...)}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"suna/internal/sandbox"
+	"suna/internal/testenv/property"
 )
 
 func numbered(lines int) string {
@@ -45,7 +46,7 @@ func TestReadfile(t *testing.T) {
 
 func TestEveryPageHasTheLinesItNames(t *testing.T) {
 	w := newWorld(t)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var file strings.Builder
 		var want []string
 		for i, length := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 1500, 65_530, 70_000}), 1, 12).Draw(t, "lengths") {

@@ -45,18 +45,21 @@ func list(ctx context.Context, env *tool.Env, in listInput) (tool.Output, error)
 	if err != nil {
 		return tool.Output{}, err
 	}
+	options := walkOptions(env)
+	options.Depth = min(cmp.Or(in.Depth, 1), maxListDepth)
+	walk.Anticipate(env.Machine, root, options)
 	if info, err := env.Machine.Stat(root); err == nil && !info.IsDir() {
 		return tool.Output{}, fmt.Errorf("%s is not a directory", show(env, root))
 	}
 	var entries []walk.Entry
 	var note string
 	// Fewer levels in full tell more than the first corner of a deep tree.
-	for depth := min(cmp.Or(in.Depth, 1), maxListDepth); ; {
+	for {
 		entries = entries[:0]
 		deepest := 1
-		err := walk.Walk(ctx, env.Machine, root, walk.Options{Project: env.Dir, Depth: depth}, func(e walk.Entry) error {
+		err := walk.Walk(ctx, env.Machine, root, options, func(e walk.Entry) error {
 			deepest = max(deepest, 1+strings.Count(e.Rel, "/"))
-			if entries = append(entries, e); len(entries) > maxEntries && depth > 1 {
+			if entries = append(entries, e); len(entries) > maxEntries && options.Depth > 1 {
 				return fs.SkipAll
 			}
 			return nil
@@ -67,13 +70,13 @@ func list(ctx context.Context, env *tool.Env, in listInput) (tool.Output, error)
 		if len(entries) <= maxEntries {
 			break
 		}
-		if depth == 1 {
+		if options.Depth == 1 {
 			note = fmt.Sprintf("The first %d of %d entries. To find others, use search with a glob.", maxEntries, len(entries))
 			entries = entries[:maxEntries]
 			break
 		}
-		depth = max(deepest-1, 1)
-		note = fmt.Sprintf("Listed to depth %d only, since there are over %d entries.", depth, maxEntries)
+		options.Depth = max(deepest-1, 1)
+		note = fmt.Sprintf("Listed to depth %d only, since there are over %d entries.", options.Depth, maxEntries)
 	}
 	var text strings.Builder
 	for _, e := range entries {

@@ -11,6 +11,7 @@ import (
 
 	"suna/internal/sandbox"
 	"suna/internal/tool"
+	"suna/internal/tool/walk"
 )
 
 // locate makes a path from the model absolute and clean.
@@ -82,4 +83,14 @@ func explain(env *tool.Env, err error) error {
 		return fmt.Errorf("%s does not exist", show(env, failure.Path))
 	}
 	return fmt.Errorf("%s: %w", show(env, failure.Path), failure.Err)
+}
+
+// walkOptions have a walk leave out what git would, for the machine's user.
+func walkOptions(env *tool.Env) walk.Options {
+	info := env.Machine.Info()
+	options := walk.Options{Project: env.Dir, User: walk.User{Home: info.Home}}
+	if !info.Remote {
+		options.User.ConfigHome = env.Vars.Get("XDG_CONFIG_HOME")
+	}
+	return options
 }

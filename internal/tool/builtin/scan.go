@@ -3,8 +3,8 @@ package builtin
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -18,8 +18,8 @@ const (
 	maxMatchLine = 400 // bytes shown of a line
 	// Files go to the workers in batches, since most take less time than waking one.
 	maxBatch = 32
-	// On a distant machine, so many are sifted at once, and so many fetched ahead.
-	distantBatch, fetchAhead = 256, 24
+	// On a distant machine, so many are sifted at once.
+	distantBatch = 256
 )
 
 // A candidate is a file to search.
@@ -48,8 +48,7 @@ func scanFiles(ctx context.Context, m sandbox.Machine, q *query, files func(cont
 		results chan []scanned
 	}
 	workers, size, largest := min(runtime.GOMAXPROCS(0), 12), 1, maxBatch
-	distant, _ := m.(sandbox.Distant)
-	if distant != nil {
+	if _, distant := m.(sandbox.Distant); distant {
 		workers, size, largest = 6, distantBatch, distantBatch // there the time goes in waiting
 	}
 	scanCtx, stop := context.WithCancel(ctx)
@@ -79,11 +78,7 @@ func scanFiles(ctx context.Context, m sandbox.Machine, q *query, files func(cont
 		running.Go(func() {
 			searcher := q.pattern.Searcher(q.Context)
 			for b := range work {
-				if distant != nil {
-					b.results <- scanDistant(scanCtx, m, distant, q.pattern, searcher, b.files)
-				} else {
-					b.results <- scanBatch(scanCtx, m, searcher, b.files)
-				}
+				b.results <- scanBatch(scanCtx, m, q, searcher, b.files)
 			}
 		})
 	}
@@ -104,60 +99,37 @@ func scanFiles(ctx context.Context, m sandbox.Machine, q *query, files func(cont
 	return walkErr
 }
 
-// An opener is the part of a machine that a scan needs.
-type opener interface {
-	Open(path string) (fs.File, error)
-}
-
-// scanDistant has the machine leave out the files that cannot match, and fetches
-// the rest several at a time.
-func scanDistant(ctx context.Context, m opener, distant sandbox.Distant, pattern *grep.Pattern, searcher *grep.Searcher, files []candidate) []scanned {
-	if len(files) == 0 || ctx.Err() != nil {
-		return nil
-	}
-	paths := make([]string, len(files))
-	for i, c := range files {
-		paths[i] = c.path
-	}
-	keep, err := distant.Sift(paths, pattern.Needles)
-	ahead := &openAhead{opener: m}
-	for i, c := range files {
-		if err != nil || keep[i] { // after an error, each file gets to report it
-			ahead.files = append(ahead.files, c)
-		}
-	}
-	return scanBatch(ctx, ahead, searcher, ahead.files)
-}
-
-// openAhead opens files, which must be asked for in order, before their turn. A
-// distant machine's files need no closing.
-type openAhead struct {
-	opener
-	files   []candidate
-	opening []func() (fs.File, error)
-}
-
-func (o *openAhead) Open(string) (fs.File, error) {
-	for ; len(o.files) > 0 && len(o.opening) < fetchAhead; o.files = o.files[1:] {
-		path := o.files[0].path
-		open := sync.OnceValues(func() (fs.File, error) { return o.opener.Open(path) })
-		o.opening = append(o.opening, open)
-		go func() { _, _ = open() }()
-	}
-	next := o.opening[0]
-	o.opening = o.opening[1:]
-	return next()
-}
-
 // scanBatch searches files until they have a little more than a result can hold.
-func scanBatch(ctx context.Context, m opener, searcher *grep.Searcher, files []candidate) (results []scanned) {
+func scanBatch(ctx context.Context, m sandbox.Machine, q *query, searcher *grep.Searcher, files []candidate) (results []scanned) {
 	var used tally
-	for i := 0; i < len(files) && !used.full && ctx.Err() == nil; i++ {
+	var keep []bool // of the next files
+	for i := 0; i < len(files) && !used.full && ctx.Err() == nil; i, keep = i+1, keep[1:] {
+		if len(keep) == 0 {
+			keep = sift(m, q.pattern, files[i:])
+		}
+		if !keep[0] {
+			continue
+		}
 		if r := scanFile(ctx, m, searcher, files[i], &used); r.lines != nil || r.err != nil {
 			results = append(results, r)
 		}
 	}
 	return results
+}
+
+// sift tells, of at least the first file, whether it is worth opening. Only a
+// distant machine leaves any out.
+func sift(m sandbox.Machine, pattern *grep.Pattern, files []candidate) []bool {
+	if distant, ok := m.(sandbox.Distant); ok {
+		paths := make([]string, len(files))
+		for i, c := range files {
+			paths[i] = c.path
+		}
+		if keep, err := distant.Sift(paths, pattern.Needles); err == nil { // else each file gets to report the error
+			return keep
+		}
+	}
+	return slices.Repeat([]bool{true}, len(files))
 }
 
 // A tally counts what has been found. It is full once a line did not fit.
@@ -166,7 +138,7 @@ type tally struct {
 	full           bool
 }
 
-func scanFile(ctx context.Context, m opener, searcher *grep.Searcher, c candidate, used *tally) scanned {
+func scanFile(ctx context.Context, m sandbox.Reader, searcher *grep.Searcher, c candidate, used *tally) scanned {
 	result := scanned{shown: c.shown}
 	file, err := m.Open(c.path)
 	if err != nil {

@@ -108,6 +108,8 @@ func (q *query) wants(e walk.Entry, shown string) bool {
 }
 
 func (q *query) run(ctx context.Context, env *tool.Env, found *findings) error {
+	options := walkOptions(env)
+	walk.Anticipate(env.Machine, q.root, options)
 	info, err := env.Machine.Stat(q.root)
 	if err != nil {
 		return err
@@ -119,14 +121,17 @@ func (q *query) run(ctx context.Context, env *tool.Env, found *findings) error {
 			return fmt.Errorf("%s is not a directory", name)
 		}
 		// The Guard has judged this very file, secret or not.
-		result := scanFile(ctx, env.Machine, q.pattern.Searcher(q.Context), candidate{root, name}, &tally{})
-		found.add(result, q.Context)
-		return cmp.Or(result.err, ctx.Err())
+		for _, result := range scanBatch(ctx, env.Machine, q, q.pattern.Searcher(q.Context), []candidate{{root, name}}) {
+			found.add(result, q.Context)
+			err = result.err
+		}
+		return cmp.Or(err, ctx.Err())
 	}
+	options.Project = identity(env, env.Dir)
 	prefix := strings.TrimPrefix(strings.TrimSuffix(filepath.ToSlash(name), "/")+"/", "./")
 	// files gives yield each file that the call is about, until that returns false.
 	files := func(ctx context.Context, yield func(candidate) bool) error {
-		return walk.Walk(ctx, env.Machine, root, walk.Options{Project: identity(env, env.Dir)}, func(e walk.Entry) error {
+		return walk.Walk(ctx, env.Machine, root, options, func(e walk.Entry) error {
 			switch shown := prefix + e.Rel; {
 			case e.Err != nil:
 				found.unlisted.add(shown + "/")

@@ -43,7 +43,7 @@ func (in writeInput) change(t target) (change, error) {
 	if t.version == "" {
 		verb = "Created"
 	}
-	c := change{content: []byte(in.Content), report: fmt.Sprintf("%s %s (%s).", verb, t.name, count(lines, "line"))}
+	c := change{content: in.Content, report: fmt.Sprintf("%s %s (%s).", verb, t.name, count(lines, "line"))}
 	before, err := textfile.Parse(t.content, "")
 	if t.tooLarge || errors.Is(err, textfile.ErrBinary) {
 		c.diff = t.diff("(binary or very large content)\n", in.Content)
@@ -55,6 +55,6 @@ func (in writeInput) change(t target) (change, error) {
 	if err != nil {
 		return c, fmt.Errorf("%s was not changed: %w", t.name, err)
 	}
-	c.content, c.diff = after.Bytes(), t.diff(before.Text(), after.Text())
+	c.content, c.diff = after.Raw(), t.diff(before.Text(), after.Text())
 	return c, nil
 }

@@ -12,6 +12,8 @@ import (
 // program's instructions, and are made when the text first needs them.
 type dfa struct {
 	prog *syntax.Prog
+	// spansLines makes a newline a character like any other.
+	spansLines bool
 	// table has a row of 256 for each state, which is named by its row's offset.
 	table  []int32
 	wide   map[wideStep]int32 // steps on characters outside ASCII
@@ -53,8 +55,8 @@ type state struct {
 	previous rune
 }
 
-func newDFA(prog *syntax.Prog) *dfa {
-	d := &dfa{prog: prog, visited: make([]uint32, len(prog.Inst))}
+func newDFA(prog *syntax.Prog, spansLines bool) *dfa {
+	d := &dfa{prog: prog, spansLines: spansLines, visited: make([]uint32, len(prog.Inst))}
 	d.reset()
 	return d
 }
@@ -129,13 +131,15 @@ func (d *dfa) slowStep(from int32, text []byte) (next int32, size int) {
 
 // step runs the program over one character.
 func (d *dfa) step(from state, r rune) int32 {
-	if r == '\n' {
+	if r == '\n' && !d.spansLines {
 		r = -1 // each line is a text of its own
 	}
 	context := syntax.EmptyOpContext(from.previous, r)
 	to := state{previous: ' '}
 	if syntax.IsWordChar(r) {
 		to.previous = 'a'
+	} else if r == '\n' {
+		to.previous = -1
 	}
 	d.round++
 	// A match may start anywhere, so the program's start is always tried.

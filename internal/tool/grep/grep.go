@@ -92,7 +92,7 @@ type Searcher struct {
 
 // Searcher returns a searcher that reports some lines around each match too.
 func (p *Pattern) Searcher(around int) *Searcher {
-	return &Searcher{filter: p.filter, next: make([]int, len(p.filter.needles)), dfa: newDFA(p.prog), buffer: make([]byte, chunkSize), around: around}
+	return &Searcher{filter: p.filter, next: make([]int, len(p.filter.needles)), dfa: newDFA(p.prog, false), buffer: make([]byte, chunkSize), around: around}
 }
 
 // Search gives a file's lines to yield, in order, until that returns false. For a

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"suna/internal/testenv/property"
 	"suna/internal/tool/grep"
 	"suna/internal/tool/textfile"
 )
@@ -58,10 +59,27 @@ func compare(t rapid.TB, expression string, ignoreCase bool, text string, around
 func TestAgreesWithRegexp(t *testing.T) {
 	parts := strings.Fields(`a b q Z k s qz Zq kq aa1aab aaaaaaab é É 你 . \w \W \s \S \d \b \B ^ $ \A \z [a-q] [^a] \pL \x{fffd} \r * + ? {2} {1,2} | (qz|Zk) (a|) (?i) (?s) (?m)`)
 	pieces := []string{"a", "b", "q", "Q", "z", "Z", "k", "K", "\u212a", "s", "ſ", "qz", "Zq", "aa1aab", "aAaa", "aaab", "é", "É", "你", "1", " ", "\xff", "\xe4", "\r", "\n", "\n", "\r\n"}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		expression := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 5).Draw(t, "expression"), "")
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 30, 200).Draw(t, "text"), "")
 		compare(t, expression, rapid.Bool().Draw(t, "ignore case"), text, rapid.IntRange(0, 2).Draw(t, "context"))
+	})
+}
+
+func TestFinderAgreesWithRegexp(t *testing.T) {
+	parts := strings.Fields(`a b qz aa1aab é \w \s \n [^a] \b ^ $ (qz|b) a? \s{1,3}`)
+	pieces := []string{"a", "b", "qz", "aa1aab", "é", " ", "\n", "\n", "-"}
+	property.Check(t, func(t *rapid.T) {
+		expression := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 3).Draw(t, "expression"), "") + "[a-z]" + rapid.SampledFrom(parts).Draw(t, "end")
+		// The text lies across one of the places where a long one is cut.
+		text := strings.Repeat("-", rapid.SampledFrom([]int{0, 980, 1980, 2999}).Draw(t, "start")) + strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 10, 40).Draw(t, "text"), "")
+		want := -1
+		if match := regexp.MustCompile("(?m)" + expression).FindStringIndex(text); match != nil {
+			want = match[0]
+		}
+		if got := grep.MustFinder(expression).Find(text); got != want {
+			t.Fatalf("%q in %q: got %d, want %d", expression, strings.TrimLeft(text, "-"), got, want)
+		}
 	})
 }
 

@@ -3,6 +3,7 @@ package textfile
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -30,13 +31,12 @@ type Result struct {
 // indentation and trailing space. Its errors say how to do better.
 func (f *File) Edit(e Edit) (*File, Result, error) {
 	e.Old, e.New = toLF(e.Old), toLF(e.New)
-	undecoded := f.undecoded()
 	switch {
 	case e.Old == "" && f.text != "":
 		return nil, Result{}, errors.New("old_string is empty; to insert text, include a neighbouring line in both strings")
 	case e.Old == e.New:
 		return nil, Result{}, errors.New("old_string and new_string are the same")
-	case undecoded && !isASCII(e.Old+e.New):
+	case !isASCII(e.Old+e.New) && f.undecoded():
 		return nil, Result{}, errors.New("the file is not UTF-8, so an edit that is not plain ASCII needs encoding (such as gbk or cp1252)")
 	case e.All && len(f.text)+strings.Count(f.text, e.Old)*(len(e.New)-len(e.Old)) > 2*MaxSize:
 		return nil, Result{}, fmt.Errorf("the file would grow past %d MB", 2*MaxSize>>20)
@@ -54,10 +54,8 @@ func (f *File) Edit(e Edit) (*File, Result, error) {
 	case len(changes) > 1 && !e.All:
 		return nil, Result{}, fmt.Errorf("old_string matches at lines %s; add surrounding text to pick one, or set replace_all", f.linesOf(changes))
 	}
-	for _, c := range changes {
-		if undecoded && f.maySplitCharacter(c.Start) {
-			return nil, Result{}, fmt.Errorf("the file is not UTF-8, and the match at line %d may start inside a character; pass encoding (such as gbk or cp1252)", f.lineAt(c.Start))
-		}
+	if i := slices.IndexFunc(changes, f.maySplitCharacter); i >= 0 && f.undecoded() {
+		return nil, Result{}, fmt.Errorf("the file is not UTF-8, and the match at line %d may start inside a character; pass encoding (such as gbk or cp1252)", f.lineAt(changes[i].Start))
 	}
 	changed, err := f.apply(changes)
 	return changed, Result{Count: len(changes), Line: f.lineAt(changes[0].Start), Loose: loose}, err
@@ -81,14 +79,14 @@ func (f *File) exact(e Edit) (changes []udiff.Edit) {
 	return changes
 }
 
-// maySplitCharacter reports whether the byte at an offset could be the second
+// maySplitCharacter reports whether the first byte of a match could be the second
 // of a character in GBK, Big5 or Shift JIS, where that may look like ASCII.
-func (f *File) maySplitCharacter(at int) bool {
-	run := 0
+func (f *File) maySplitCharacter(match udiff.Edit) bool {
+	at, run := match.Start, 0
 	for run < at && f.text[at-run-1] >= utf8.RuneSelf {
 		run++
 	}
-	return run%2 == 1 && f.text[at] >= 0x40
+	return run%2 == 1 && at < len(f.text) && f.text[at] >= 0x40
 }
 
 func (f *File) lineAt(offset int) int { return 1 + strings.Count(f.text[:offset], "\n") }

@@ -89,11 +89,11 @@ func (e Encoding) Reader(body io.Reader) io.Reader {
 	return transform.NewReader(body, e.codec.NewDecoder())
 }
 
-func (e Encoding) decode(body []byte) string {
+func (e Encoding) decode(body string) string {
 	if e.codec != nil {
-		body, _ = e.codec.NewDecoder().Bytes(body) // it replaces what it cannot read
+		body, _ = e.codec.NewDecoder().String(body) // it replaces what it cannot read
 	}
-	return string(body)
+	return body
 }
 
 func (e Encoding) encode(text string) (string, error) {
@@ -109,11 +109,13 @@ func (e Encoding) encode(text string) (string, error) {
 }
 
 // span returns how many bytes at the start of body decode to n bytes of text.
-func (e Encoding) span(body []byte, n int) int {
+func (e Encoding) span(body string, n int) int {
 	if e.codec == nil {
 		return n
 	}
-	_, used, _ := e.codec.NewDecoder().Transform(make([]byte, n), body, true) // it stops when the buffer is full
+	const widest = 8 // bytes for one of text, with a shift before and after it
+	enough := []byte(body[:min(len(body), widest*(n+1))])
+	_, used, _ := e.codec.NewDecoder().Transform(make([]byte, n), enough, true) // it stops when the buffer is full
 	return used
 }
 

@@ -13,18 +13,19 @@ import (
 // ErrBinary says that a file is not text.
 var ErrBinary = errors.New("the file is binary (for UTF-16 without a byte order mark, pass encoding)")
 
-// A File is a text file's content. Its methods return changed copies.
+// A File is a text file's content. Its methods return changed copies. In UTF-8 with
+// LF endings, its three forms share their memory.
 type File struct {
 	enc     Encoding
-	raw     []byte
+	raw     string
 	decoded string // raw as UTF-8, without the byte order mark
 	text    string // decoded with each CRLF as LF, as the model sees it
 	crlf    []int  // where text has a newline that was CRLF
 }
 
 // Parse reads a file's bytes. The encoding may be empty.
-func Parse(raw []byte, encoding string) (*File, error) {
-	enc, err := Detect(raw, encoding)
+func Parse(raw, encoding string) (*File, error) {
+	enc, err := Detect([]byte(raw[:min(len(raw), SniffLen)]), encoding)
 	if err != nil {
 		return nil, err
 	}
@@ -34,9 +35,10 @@ func Parse(raw []byte, encoding string) (*File, error) {
 	return newFile(enc, raw), nil
 }
 
-func newFile(enc Encoding, raw []byte) *File {
+func newFile(enc Encoding, raw string) *File {
 	f := &File{enc: enc, raw: raw, decoded: enc.decode(raw[enc.BOM:])}
 	f.text = toLF(f.decoded)
+	f.crlf = make([]int, 0, len(f.decoded)-len(f.text))
 	for at := 0; len(f.text)+len(f.crlf) < len(f.decoded); at += 2 {
 		at += strings.Index(f.decoded[at:], "\r\n")
 		f.crlf = append(f.crlf, at-len(f.crlf))
@@ -46,8 +48,8 @@ func newFile(enc Encoding, raw []byte) *File {
 
 func toLF(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
 
-// Bytes returns what is stored.
-func (f *File) Bytes() []byte { return f.raw }
+// Raw returns what is stored.
+func (f *File) Raw() string { return f.raw }
 
 // Text returns the content with LF line endings.
 func (f *File) Text() string { return f.text }
@@ -58,7 +60,7 @@ func (f *File) undecoded() bool { return f.enc.Name == "" && !utf8.ValidString(f
 // Rewrite replaces all the text, keeping the encoding and the byte order mark.
 // Line endings are kept too, unless content brings CRLF of its own.
 func (f *File) Rewrite(content string) (*File, error) {
-	if f.undecoded() && !isASCII(content) {
+	if !isASCII(content) && f.undecoded() {
 		return nil, errors.New("the file is not UTF-8, and this would change its encoding: " +
 			"use editfile with encoding (such as gbk or cp1252), or remove the file first to replace it with UTF-8")
 	}
@@ -76,13 +78,12 @@ func (f *File) Rewrite(content string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newFile(f.enc, append(slices.Clone(f.raw[:f.enc.BOM]), encoded...)), nil
+	return newFile(f.enc, f.raw[:f.enc.BOM]+encoded), nil
 }
 
 // apply splices in changes to text, which are in order and do not overlap.
 func (f *File) apply(changes []udiff.Edit) (*File, error) {
-	raw := append(make([]byte, 0, len(f.raw)), f.raw[:f.enc.BOM]...)
-	var want strings.Builder
+	raw, want := []string{f.raw[:f.enc.BOM]}, []string(nil) // in pieces
 	rest, done, lineEnd := f.raw[f.enc.BOM:], 0, -1
 	for _, c := range changes {
 		c = f.narrow(c)
@@ -96,16 +97,13 @@ func (f *File) apply(changes []udiff.Edit) (*File, error) {
 		}
 		start, end := f.decodedOffset(c.Start), f.decodedOffset(c.End)
 		kept := f.enc.span(rest, start-done)
-		raw = append(append(raw, rest[:kept]...), encoded...)
+		raw, want = append(raw, rest[:kept], encoded), append(want, f.decoded[done:start], text)
 		rest = rest[kept+f.enc.span(rest[kept:], end-start):]
-		want.WriteString(f.decoded[done:start])
-		want.WriteString(text)
 		done = end
 	}
-	want.WriteString(f.decoded[done:])
-	changed := newFile(f.enc, append(raw, rest...))
+	changed := newFile(f.enc, strings.Join(append(raw, rest), ""))
 	// Encodings with shift states, and broken characters, can defeat a splice.
-	if changed.decoded != want.String() {
+	if f.enc.codec != nil && changed.decoded != strings.Join(append(want, f.decoded[done:]), "") {
 		return nil, fmt.Errorf("this change cannot be made in %s without altering the text around it", f.enc.Name)
 	}
 	return changed, nil

@@ -1,9 +1,7 @@
 package textfile_test
 
 import (
-	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -15,18 +13,19 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"suna/internal/testenv/property"
 	"suna/internal/tool/textfile"
 )
 
 func edit(raw, name string, e textfile.Edit) (string, error) {
-	f, err := textfile.Parse([]byte(raw), name)
+	f, err := textfile.Parse(raw, name)
 	if err != nil {
 		return "", err
 	}
 	if f, _, err = f.Edit(e); err != nil {
 		return "", err
 	}
-	return string(f.Bytes()), nil
+	return f.Raw(), nil
 }
 
 func TestEdit(t *testing.T) {
@@ -96,10 +95,10 @@ func TestRewrite(t *testing.T) {
 		{"caf\xe9", "tea", "tea"},
 		{"caf\xe9", "caf\ufffd", "refused"},
 	} {
-		f, _ := textfile.Parse([]byte(c.file), "")
+		f, _ := textfile.Parse(c.file, "")
 		got := "refused"
 		if f, err := f.Rewrite(c.content); err == nil {
-			got = string(f.Bytes())
+			got = f.Raw()
 		}
 		if got != c.want {
 			t.Errorf("%q over %q: got %q, want %q", c.content, c.file, got, c.want)
@@ -127,7 +126,7 @@ func TestEditChangesOnlyWhatItNames(t *testing.T) {
 		{"cp932", "", japanese.ShiftJIS, "表ソｱ", "\xfd"},
 		{"latin-1", "", charmap.Windows1252, "é€", "\x81"},
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		f := rapid.SampledFrom(formats).Draw(t, "format")
 		encode := func(s string) string {
 			encoded, err := f.codec.NewEncoder().String(s)
@@ -166,7 +165,7 @@ func TestEditChangesOnlyWhatItNames(t *testing.T) {
 
 // Whatever indentation the model uses, a loose edit gives what the exact one would.
 func TestLooseEditEqualsExactEdit(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		unit := rapid.SampledFrom([]string{"\t", "  ", "    "})
 		fileUnit, modelUnit := unit.Draw(t, "file"), unit.Draw(t, "model")
 		block := func(name string) (depths []int) {
@@ -199,7 +198,7 @@ func FuzzEdit(f *testing.F) {
 	f.Add([]byte("\xff\xfea\x00\n\x00"), "a", "é", true, uint8(0))
 	f.Add([]byte("\xc4\xe3\xba\xc3\n"), "好", "们", false, uint8(1))
 	f.Fuzz(func(t *testing.T, raw []byte, old, replacement string, all bool, which uint8) {
-		file, err := textfile.Parse(slices.Clone(raw), []string{"", "gbk", "shift_jis", "utf-16"}[which%4])
+		file, err := textfile.Parse(string(raw), []string{"", "gbk", "shift_jis", "utf-16"}[which%4])
 		if err != nil || !utf8.ValidString(old) || !utf8.ValidString(replacement) {
 			return
 		}
@@ -207,7 +206,7 @@ func FuzzEdit(f *testing.F) {
 			t.Errorf("rewriting %q gave %q", file.Text(), same.Text())
 		}
 		changed, result, err := file.Edit(textfile.Edit{Old: old, New: replacement, All: all})
-		if !bytes.Equal(file.Bytes(), raw) {
+		if file.Raw() != string(raw) {
 			t.Error("the original was changed")
 		}
 		if err != nil || strings.Contains(file.Text()+old+replacement, "\r") {

@@ -37,7 +37,7 @@ func (f *Folders) inForce(dir string) *rules {
 	if len(dir) > len(f.project) {
 		r = f.inForce(filepath.Dir(dir))
 	} else {
-		r, _ = rulesAbove(f.fsys, dir, f.project)
+		r, _ = rulesAbove(f.fsys, dir, f.project, nil)
 	}
 	prefix := withSeparator(dir)
 	f.rules[dir] = r.enter(f.fsys, prefix, func(name string) bool {

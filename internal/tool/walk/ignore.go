@@ -12,7 +12,10 @@ import (
 	"suna/internal/config"
 )
 
-const maxIgnoreFile = 1 << 20
+const (
+	maxIgnoreFile = 1 << 20
+	excludeFile   = ".git/info/exclude"
+)
 
 // rules are the patterns of one folder's ignore files, which outrank those of
 // the folders above it. The nil value ignores nothing.
@@ -20,14 +23,18 @@ type rules struct {
 	parent   *rules
 	dir      string // with a final separator
 	patterns []pattern
+	global   []pattern // the user's, with which each repository starts afresh
 }
 
 // enter returns the rules in force in a folder, which ends with a separator.
 func (r *rules) enter(fsys FS, dir string, has func(name string) bool) *rules {
-	var patterns []pattern
+	var patterns, global []pattern
+	if r != nil {
+		global = r.global
+	}
+	// An outer repository has no say in an inner one.
 	if has(".git") {
-		r = nil // an outer repository has no say in an inner one
-		patterns = readPatterns(fsys, dir+".git/info/exclude")
+		r, patterns = nil, slices.Concat(global, readPatterns(fsys, dir+excludeFile))
 	}
 	for _, name := range []string{".gitignore", ".ignore"} {
 		if has(name) {
@@ -38,7 +45,7 @@ func (r *rules) enter(fsys FS, dir string, has func(name string) bool) *rules {
 		return r
 	}
 	slices.Reverse(patterns) // the last match decides
-	return &rules{parent: r, dir: dir, patterns: patterns}
+	return &rules{parent: r, dir: dir, patterns: patterns, global: global}
 }
 
 func (r *rules) ignores(path, name string, isDir bool) bool {
@@ -55,7 +62,7 @@ func (r *rules) ignores(path, name string, isDir bool) bool {
 
 // rulesAbove returns the rules that the folders above root lay down for it, and
 // whether they ignore root itself.
-func rulesAbove(fsys FS, root, project string) (r *rules, ignored bool) {
+func rulesAbove(fsys FS, root, project string, global []pattern) (r *rules, ignored bool) {
 	exists := func(path string) bool {
 		_, err := fsys.Lstat(path)
 		return err == nil
@@ -71,6 +78,10 @@ func rulesAbove(fsys FS, root, project string) (r *rules, ignored bool) {
 		if inRepository || !os.IsPathSeparator(dir[len(dir)-1]) {
 			break
 		}
+	}
+	if global != nil { // outside a repository too
+		r = &rules{dir: chain[top], patterns: slices.Clone(global), global: global}
+		slices.Reverse(r.patterns)
 	}
 	for i := top; i > 0; i-- {
 		dir, below := chain[i], chain[i-1][:len(chain[i-1])-1]
@@ -91,14 +102,19 @@ type pattern struct {
 	anchored       bool // it is matched against the path, not the name
 }
 
-func readPatterns(fsys FS, path string) (patterns []pattern) {
+// readText returns "" for a file that cannot be read, which as in git says nothing.
+func readText(fsys FS, path string) string {
 	file, err := fsys.Open(path)
 	if err != nil {
-		return nil // as in git, an unreadable ignore file ignores nothing
+		return ""
 	}
 	defer file.Close()
 	data, _ := io.ReadAll(io.LimitReader(file, maxIgnoreFile))
-	for line := range strings.SplitSeq(config.Text(data), "\n") {
+	return config.Text(data)
+}
+
+func readPatterns(fsys FS, path string) (patterns []pattern) {
+	for line := range strings.SplitSeq(readText(fsys, path), "\n") {
 		if p, ok := parsePattern(line); ok {
 			patterns = append(patterns, p)
 		}

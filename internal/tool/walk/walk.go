@@ -29,8 +29,8 @@ type Options struct {
 	Project string
 	// Depth is how many levels to list; 0 means all.
 	Depth int
-	// Stat has each entry's Info fetched ahead, in parallel.
-	Stat bool
+	// User, if set, is whose global ignore file applies too.
+	User User
 }
 
 // An Entry is something below the root. Links are never followed.
@@ -55,12 +55,12 @@ func Walk(ctx context.Context, fsys FS, root string, options Options, visit func
 	w := &walker{ctx: ctx, fsys: fsys, options: options, visit: visit}
 	if _, distant := fsys.(sandbox.Distant); distant {
 		w.early = make(chan struct{}, readEarly)
-		sandbox.Anticipate(fsys, repositoriesAbove(root)...)
 	}
+	Anticipate(fsys, root, options)
 	defer w.reading.Wait()
 	defer stop()
 	var inherited *rules
-	inherited, w.unfiltered = rulesAbove(fsys, root, options.Project)
+	inherited, w.unfiltered = rulesAbove(fsys, root, options.Project, options.User.patterns(fsys))
 	top := w.list(Entry{Path: root}, inherited, 1)
 	if top.err != nil {
 		return top.err
@@ -71,11 +71,24 @@ func Walk(ctx context.Context, fsys FS, root string, options Options, visit func
 	return nil
 }
 
-func repositoriesAbove(dir string) (paths []string) {
-	for below := ""; dir != below; below, dir = dir, filepath.Dir(dir) {
-		paths = append(paths, filepath.Join(dir, ".git"), filepath.Join(dir, ".gitignore"))
+// Anticipate has a distant machine fetch in one round trip most of what a walk will
+// read. Walk does so itself, unless its caller has, to ask about the root first.
+func Anticipate(fsys FS, root string, options Options) {
+	distant, ok := fsys.(sandbox.Distant)
+	if !ok {
+		return
 	}
-	return paths
+	settings, ignoreFile := options.User.files()
+	var files []string
+	if settings != nil {
+		files = append(settings, ignoreFile)
+	}
+	for below, dir := "", root; dir != below; below, dir = dir, filepath.Dir(dir) {
+		for _, name := range []string{".git", excludeFile, ".gitignore", ".ignore"} {
+			files = append(files, filepath.Join(dir, name))
+		}
+	}
+	distant.Survey(root, options.Depth, files)
 }
 
 // readAhead is how many folders of each level are read before their turn.
@@ -178,11 +191,6 @@ func (w *walker) list(dir Entry, inherited *rules, depth int) listing {
 		path := prefix + d.Name()
 		e := Entry{DirEntry: d, Path: path, Rel: filepath.ToSlash(path[rootLen:])}
 		e.Ignored = isHistory(d.Name()) || l.rules.ignores(path, d.Name(), d.IsDir())
-		if w.options.Stat {
-			if info, err := d.Info(); err == nil {
-				e.DirEntry = fs.FileInfoToDirEntry(info)
-			}
-		}
 		l.entries[i] = e
 	}
 	if w.early != nil {

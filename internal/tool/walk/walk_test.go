@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"suna/internal/testenv"
+	"suna/internal/testenv/property"
 	"suna/internal/tool/walk"
 )
 
@@ -62,12 +63,12 @@ func TestIgnoresWhatGitDoes(t *testing.T) {
 			strings.Join(rapid.SliceOfN(segment, 1, 3).Draw(t, "segments"), "/") +
 			rapid.SampledFrom([]string{"\n", "\n", "/\n", "\r\n"}).Draw(t, "end")
 	})
-	rapid.Check(t, func(t *rapid.T) {
-		for _, name := range []string{".gitignore", "a/.gitignore", ".git/info/exclude"} {
+	property.Check(t, func(t *rapid.T) {
+		for _, name := range []string{".gitignore", "a/.gitignore", ".git/info/exclude", ".config/git/ignore"} {
 			write(t, root, map[string]string{name: strings.Join(rapid.SliceOfN(line, 0, 3).Draw(t, name), "")})
 		}
 		want := strings.FieldsFunc(run("ls-files", "-z", "--others", "--exclude-standard"), func(r rune) bool { return r == 0 })
-		got := files(t, walk.OS{}, root, walk.Options{})
+		got := files(t, walk.OS{}, root, walk.Options{User: walk.User{Home: root}})
 		slices.Sort(got)
 		if slices.Sort(want); !slices.Equal(got, want) {
 			t.Fatalf("got  %q\nwant %q", got, want)
@@ -89,13 +90,31 @@ func TestWhichRulesApply(t *testing.T) {
 		want    string
 	}{
 		{"", walk.Options{}, ".gitignore .ignore inner/d.log keep.log src/a.go src/deep/b.go"},
-		{"", walk.Options{Depth: 2, Stat: true}, ".gitignore .ignore inner/d.log keep.log src/a.go"},
+		{"", walk.Options{Depth: 2}, ".gitignore .ignore inner/d.log keep.log src/a.go"},
 		{"src", walk.Options{Project: root}, "a.go deep/b.go"},
 		{"vendor/lib", walk.Options{Project: root}, ".gitignore c.log"},
 		{"inner", walk.Options{Project: root}, "d.log"},
 	} {
 		if got := strings.Join(files(t, walk.OS{}, filepath.Join(root, c.dir), c.options), " "); got != c.want {
 			t.Errorf("in %q with %+v: %s", c.dir, c.options, got)
+		}
+	}
+}
+
+func TestFindsTheGlobalIgnoreFile(t *testing.T) {
+	for settings, want := range map[string]string{
+		"": "b c d",
+		"\ufeff[Core]\r\n\texcludesFile = ~/b.ignore # mine\r\n":            "a c d",
+		"[core] excludesfile = \"~/c #1.ignore\"\n[user]\nexcludesfile = x": "a b d",
+		"[include]\npath = included":                                        "a b c",
+		"[core]\nexcludesfile =\n[include]\npath = ~/.gitconfig":            "a b c d",
+	} {
+		home, project := t.TempDir(), t.TempDir()
+		write(t, home, map[string]string{".gitconfig": settings, "xdg/git/ignore": "a", "b.ignore": "/b", "c #1.ignore": "c",
+			"included": "[core]\nexcludesfile = ~/d.ignore", "d.ignore": "d"})
+		write(t, project, map[string]string{"a": "", "b": "", "c": "", "d": ""})
+		if got := strings.Join(files(t, walk.OS{}, project, walk.Options{User: walk.User{Home: home, ConfigHome: home + "/xdg"}}), " "); got != want {
+			t.Errorf("with %q: got %s, want %s", settings, got, want)
 		}
 	}
 }
