@@ -213,7 +213,7 @@ func TestDaytonaWithASavedKey(t *testing.T) {
 	if w.suna("stop"); server.Sessions() != 0 {
 		t.Error("the daemon left its session behind")
 	}
-	if w.suna("sandbox", "remove"); len(server.Sandboxes()) != 0 {
+	if w.suna("sandbox", "remove", "--yes"); len(server.Sandboxes()) != 0 {
 		t.Error("the sandbox is still there")
 	}
 }
@@ -262,9 +262,10 @@ func TestPushAndPull(t *testing.T) {
 	if len(list) != 1 || list[0].Project != w.dir {
 		t.Fatalf("listed %+v", list)
 	}
-	contains(t, w.exits(2, "sandbox", "remove", "other").stderr, "names 0 sandboxes")
-	contains(t, w.suna("sandbox", "remove", list[0].Name[:10]), "with its files")
-	contains(t, w.exits(2, "sandbox", "remove").stderr, "has no ssh sandbox")
+	contains(t, w.exits(3, "sandbox", "remove").stderr, "not pulled are lost", "--yes")
+	contains(t, w.exits(2, "sandbox", "remove", "--yes", "other").stderr, "names 0 sandboxes")
+	contains(t, w.suna("sandbox", "remove", "-y", list[0].Name[:10]), "with its files")
+	contains(t, w.exits(2, "sandbox", "remove", "--yes").stderr, "has no ssh sandbox")
 	if _, err := os.Stat(w.Settings.Dir); err == nil || w.suna("sandbox", "list", "--json") != "[]\n" {
 		t.Fatal("it is still there")
 	}

@@ -46,7 +46,7 @@ func TestMembersTokensAreSealedWithAKeyThatEveryNodeHas(t *testing.T) {
 	contains(t, c.exits(2, "serve", "--listen", "127.0.0.1:0").stderr, "set SUNA_SECRET_KEY")
 	c.setenv("SUNA_SECRET_KEY=" + strings.Repeat("other", 8))
 	contains(t, c.exits(2, "serve", "--listen", "127.0.0.1:0").stderr, "suna admin key reset")
-	contains(t, c.exits(2, "admin", "key", "reset").stderr, "--yes")
+	contains(t, c.exits(3, "admin", "key", "reset").stderr, "--yes")
 	c.suna("admin", "key", "reset", "--yes")
 	lacks(t, c.member("acme", "ann", c.node()).suna("mcp", "list"), "docs")
 }
@@ -86,7 +86,7 @@ func TestRemovingAnAccountDeletesAllThatItHas(t *testing.T) {
 	c.await("only ann's run to be left", func() bool { return n.metric("runs") == 1 && c.count("sessions") == 1 })
 	contains(t, c.suna("admin", "user", "list", "--account", "acme"), "erased")
 
-	contains(t, c.exits(2, "admin", "account", "remove", "acme").stderr, "--yes")
+	contains(t, c.exits(3, "admin", "account", "remove", "acme").stderr, "--yes")
 	c.suna("admin", "account", "remove", "acme", "--yes")
 	contains(t, ann.exits(2, "sessions").stderr, "unknown or revoked")
 	c.await("its jobs to end", func() bool { return c.count("river_job WHERE state <> 'completed'") == 0 })

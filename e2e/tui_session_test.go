@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"suna/internal/client"
+	"suna/internal/config"
 	"suna/internal/llm/llmtest"
 	"suna/internal/protocol"
 	"suna/internal/testenv"
@@ -166,6 +168,24 @@ func TestTUIWorksAtEverySizeInBothLanguages(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestKilledDemoLeavesNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	temp := filepath.Join(w.home, "tmp")
+	check(t, os.Mkdir(temp, 0o755))
+	w.setenv("TMPDIR=" + temp)
+	term := w.tuiSized(100, 50, "demo").sees("› The test of the bill").press(enter).sees("Approval needed · Edit")
+	folders, _ := filepath.Glob(filepath.Join(temp, "suna-demo*", "data"))
+	daemon, err := client.Connect(t.Context(), config.Folder(folders[0]), protocol.Caller{Dir: w.dir})
+	check(t, err)
+	check(t, term.cmd.Process.Kill())
+	<-daemon.Done()
+	w.await("the demo's folder to go", func() bool {
+		left, _ := filepath.Glob(filepath.Join(temp, "suna-demo*"))
+		return len(left) == 0
+	})
 }
 
 func TestDemoNeedsNoKeyAndLeavesNothing(t *testing.T) {

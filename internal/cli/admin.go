@@ -2,7 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"suna/internal/i18n"
+	"suna/internal/plain"
 	"suna/internal/protocol"
 	"suna/internal/provider"
 	"suna/internal/store"
@@ -31,15 +32,13 @@ type admin struct {
 func (a *app) adminCommand() *cobra.Command {
 	ad := &admin{app: a}
 	group := func(name, short string, commands ...*cobra.Command) *cobra.Command {
-		cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-		cmd.AddCommand(commands...)
-		return cmd
+		return command(name, short, nil, commands...)
 	}
 	inAccount := func(cmd *cobra.Command) *cobra.Command {
 		cmd.Flags().StringVar(&ad.account, "account", "", "in the account `NAME`")
 		cmd.PreRunE = func(*cobra.Command, []string) error {
 			if ad.account == "" && cmd.CommandPath() != "suna admin token list" {
-				return protocol.Usage(fmt.Errorf("%s needs --account NAME", cmd.CommandPath()))
+				return protocol.Usage(i18n.Errorf("%s needs --account NAME", cmd.CommandPath()))
 			}
 			return nil
 		}
@@ -56,19 +55,18 @@ func (a *app) adminCommand() *cobra.Command {
 	removeUser := inAccount(ad.command("remove NAME", "Revoke a user's tokens and stop their runs", ad.removeUser))
 	removeUser.Flags().BoolVar(&ad.erase, "erase", false, "also delete all that the user stored")
 	reset := ad.command("reset", "Delete the members' MCP servers, whose key is lost", ad.resetKey)
-	for _, cmd := range []*cobra.Command{remove, reset} {
-		cmd.Flags().BoolVarP(&ad.yes, "yes", "y", false, "confirm, since this cannot be undone")
-	}
+	addYesFlag(remove, &ad.yes)
+	addYesFlag(reset, &ad.yes)
 	return group("admin", "Manage the accounts of the team server at SUNA_DATABASE_URL",
 		group("account", "Accounts and their budgets", create, budget, remove,
 			ad.command("list", "List the accounts, with what they have spent this month", ad.listAccounts)),
 		group("user", "The users of an account",
-			inAccount(ad.command("add NAME", "Add a user", func(name string) error { return ad.db.AddUser(ad.owner(name)) })),
+			inAccount(ad.command("add NAME", "Add a user", ad.addUser)),
 			removeUser,
 			inAccount(ad.command("list", "List the users", ad.listUsers))),
 		group("token", "The tokens with which users connect", token,
 			inAccount(ad.command("list", "List the tokens' IDs", ad.listTokens)),
-			ad.command("revoke ID", "Revoke a token, and end its connections", func(id string) error { return ad.db.RevokeToken(id) })),
+			ad.command("revoke ID", "Revoke a token, and end its connections", ad.revokeToken)),
 		group("key", "The key in "+store.KeyVar+", which seals members' secrets", reset),
 	)
 }
@@ -82,53 +80,70 @@ func (ad *admin) owner(user string) store.Owner {
 
 // command makes a command with the one argument that its usage names, or none.
 func (ad *admin) command(use, short string, run func(arg string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(strings.Count(use, " ")), RunE: func(cmd *cobra.Command, args []string) error {
+	return command(use, short, func(ctx context.Context, args []string) error {
 		url, err := ad.databaseURL()
 		if err != nil {
 			return err
 		}
-		if ad.db, err = store.OpenPostgres(cmd.Context(), url); err != nil {
+		if ad.db, err = store.OpenPostgres(ctx, url); err != nil {
 			return err
 		}
 		defer ad.db.Close()
 		ad.account, ad.user = fold(ad.account), fold(ad.user)
 		return run(fold(strings.Join(args, "")))
-	}}
+	})
+}
+
+// tell says what a command did, unless it failed. Only tokens and lists go to stdout.
+func tell(err error, message string) error {
+	if err == nil {
+		fmt.Fprintln(os.Stderr, plain.Line(message))
+	}
+	return err
+}
+
+// sure asks before something is deleted for good, unless --yes has answered.
+func (ad *admin) sure(question string) error {
+	if ad.yes {
+		return nil
+	}
+	return ad.confirm(context.Background(), question)
 }
 
 func (ad *admin) createAccount(name string) error {
-	if err := ad.db.CreateAccount(name, cmp.Or(ad.user, "owner")); err != nil {
-		return err
-	}
-	fmt.Fprintln(os.Stderr, ad.lang().T("Created the account %s. Next: suna admin token create --account %s", name, name))
-	return nil
+	return tell(ad.db.CreateAccount(name, cmp.Or(ad.user, "owner")), ad.lang().T("Created the account %s. Next: suna admin token create --account %s", name, name))
 }
 
 func (ad *admin) removeAccount(name string) error {
 	if _, err := ad.db.Account(name); err != nil {
 		return err
-	} else if !ad.yes {
-		return protocol.Usage(errors.New(i18n.English("this deletes the sessions, memory, skills and sandboxes of %s for good; add --yes to go on", name)))
 	}
-	if err := ad.db.EraseAccount(name); err != nil {
+	if err := ad.sure(ad.lang().T("Delete the sessions, memory, skills and sandboxes of %s for good?", name)); err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, ad.lang().T("Deleted the account %s. A node now removes its sandboxes.", name))
-	return nil
+	return tell(ad.db.EraseAccount(name), ad.lang().T("Deleted the account %s. A node now removes its sandboxes.", name))
+}
+
+func (ad *admin) addUser(name string) error {
+	return tell(ad.db.AddUser(ad.owner(name)), ad.lang().T("Added %s. Next: suna admin token create --account %s --user %s", name, ad.account, name))
 }
 
 func (ad *admin) removeUser(name string) error {
 	if ad.erase {
-		return ad.db.EraseUser(ad.owner(name))
+		return tell(ad.db.EraseUser(ad.owner(name)), ad.lang().T("Removed the user %s, with all that they stored.", name))
 	}
-	return ad.db.RemoveUser(ad.owner(name))
+	return tell(ad.db.RemoveUser(ad.owner(name)), ad.lang().T("Removed the user %s.", name))
 }
 
 func (ad *admin) resetKey(string) error {
-	if !ad.yes {
-		return protocol.Usage(errors.New(i18n.English("this deletes every member's MCP servers for good; add --yes to go on")))
+	if err := ad.sure(ad.lang().T("Delete every member's MCP servers for good?")); err != nil {
+		return err
 	}
-	return ad.db.ResetKey()
+	return tell(ad.db.ResetKey(), ad.lang().T("Deleted the members' MCP servers. Nodes can now start with a new key."))
+}
+
+func (ad *admin) revokeToken(id string) error {
+	return tell(ad.db.RevokeToken(id), ad.lang().T("Revoked the token %s.", id))
 }
 
 func (ad *admin) setBudget(name string) error {
@@ -142,7 +157,7 @@ func (ad *admin) setBudget(name string) error {
 	} else if cost, err := strconv.ParseFloat(strings.TrimPrefix(fold(ad.cost), "$"), 64); err == nil && cost >= 0 && !math.IsInf(cost, 0) {
 		budget.Cost = &cost
 	} else if ad.cost != "" || ad.tokens == "" {
-		return protocol.Usage(fmt.Errorf("give --usd an amount such as 50, --tokens a number such as 2000k, or either none"))
+		return protocol.Usage(i18n.Errorf("give --usd an amount such as 50, --tokens a number such as 2000k, or either none"))
 	}
 	if fold(ad.tokens) == "none" {
 		budget.Tokens = nil
@@ -153,7 +168,7 @@ func (ad *admin) setBudget(name string) error {
 		}
 		budget.Tokens = new(int64(tokens))
 	}
-	return ad.db.SetBudget(name, budget)
+	return tell(ad.db.SetBudget(name, budget), ad.lang().T("Set the budget of %s.", name))
 }
 
 func (ad *admin) listAccounts(string) error {
@@ -166,7 +181,7 @@ func (ad *admin) listAccounts(string) error {
 		return err
 	}
 	return ad.report(accounts, func(w io.Writer) {
-		fmt.Fprintln(w, "ACCOUNT\tOWNER\tUSD\tTOKENS")
+		fmt.Fprintln(w, ad.lang().T("ACCOUNT\tOWNER\tUSD\tTOKENS"))
 		for _, a := range accounts {
 			cost, tokens := fmt.Sprintf("%.2f", a.Spent.Cost), fmt.Sprint(a.Spent.Tokens)
 			if a.Budget.Cost != nil {
@@ -187,7 +202,7 @@ func (ad *admin) listUsers(string) error {
 	}
 	return ad.report(users, func(w io.Writer) {
 		for _, u := range users {
-			fmt.Fprintln(w, u.Name+noted(u.Removed, "removed")+noted(u.Erased, "erased"))
+			fmt.Fprintln(w, u.Name+noted(u.Removed, ad.lang().T("removed"))+noted(u.Erased, ad.lang().T("erased")))
 		}
 	})
 }
@@ -222,9 +237,9 @@ func (ad *admin) listTokens(string) error {
 		return err
 	}
 	return ad.report(tokens, func(w io.Writer) {
-		fmt.Fprintln(w, "ID\tACCOUNT\tUSER\tCREATED")
+		fmt.Fprintln(w, ad.lang().T("ID\tACCOUNT\tUSER\tCREATED"))
 		for _, t := range tokens {
-			fmt.Fprintf(w, "%s\t%s\t%s\t%s%s\n", t.ID, t.Account, t.User, t.Created.Local().Format(time.DateTime), noted(t.Revoked, "revoked"))
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s%s\n", t.ID, t.Account, t.User, t.Created.Local().Format(time.DateTime), noted(t.Revoked, ad.lang().T("revoked")))
 		}
 	})
 }

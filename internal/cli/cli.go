@@ -1,4 +1,7 @@
 // Package cli is the command line. Each command is a thin client of the daemon.
+//
+// Help is written in English where a command is defined, and translated only when
+// it is shown, so that no other launch pays for it.
 package cli
 
 import (
@@ -9,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"suna/internal/plain"
 	"suna/internal/protocol"
 	"suna/internal/sandbox/local"
 	"suna/internal/tui"
@@ -44,9 +46,9 @@ func Main(args []string) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	fmt.Fprintln(os.Stderr, "suna:", plain.Text(a.lang().Translate(err.Error())))
+	a.warn(err.Error())
 	if !a.parsed {
-		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+		fmt.Fprintln(os.Stderr, a.lang().T("Run '%s --help' for usage.", cmd.CommandPath()))
 		return exitUsage
 	}
 	if protocol.Code(err) != protocol.CodeFailed {
@@ -55,35 +57,28 @@ func Main(args []string) int {
 	return exitFailed
 }
 
-const rootExample = `  suna demo                         take a tour, with no key
-  suna                              set up a model and start talking
-  suna run "fix the failing test"   do one task
-  suna resume latest                come back to it`
-
 // Commands returns the whole command line, for making its manual.
 func Commands() *cobra.Command { return new(app).rootCommand() }
 
 func (a *app) rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:               "suna",
-		Short:             "An AI agent for the terminal that you can walk away from",
-		Long:              "Suna is an AI agent for the terminal that you can walk away from.\nWith no command, it opens the TUI in the current directory.",
-		Example:           rootExample,
-		Version:           version.String(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: a.prepare,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return a.runTUI(cmd.Context(), tui.Options{}) },
-	}
+	root := command("suna", "An AI agent for the terminal that you can walk away from",
+		func(ctx context.Context, _ []string) error { return a.runTUI(ctx, tui.Options{}) })
+	root.Long = "Suna is an AI agent for the terminal that you can walk away from.\nWith no command, it opens the TUI in the current directory."
+	root.Example = `  suna demo                         take a tour, with no key
+  suna                              set up a model and start talking
+  suna run "fix the failing test"   do one task
+  suna resume latest                come back to it`
+	root.Version, root.SilenceErrors, root.SilenceUsage, root.PersistentPreRunE = version.String(), true, true, a.prepare
+	root.SetFlagErrorFunc(explainFlagError)
 	a.addLaunchFlags(root)
 	cobra.EnableCommandSorting = false
-	addGroup(root, "Work", a.runCommand(), a.chatCommand(), a.resumeCommand(), a.demoCommand())
-	addGroup(root, "Review and undo", a.diffCommand(), a.undoCommand(), a.redoCommand())
-	addGroup(root, "History", a.sessionsCommand(), a.searchCommand(), a.inspectCommand(), a.exportCommand(), a.deleteCommand(), a.usageCommand())
-	addGroup(root, "Set up", a.providerCommand(), a.configCommand(), a.doctorCommand(), a.guardCommand(), a.trustCommand(), a.sandboxCommand())
-	addGroup(root, "Extend", a.skillsCommand(), a.mcpCommand(), a.agentsCommand(), a.memoryCommand(), a.triggerCommand())
-	addGroup(root, "Editors and teams", a.acpCommand(), a.serveCommand(), a.adminCommand())
-	addGroup(root, "Suna itself", a.statusCommand(), a.stopCommand(), a.daemonCommand(), a.versionCommand())
-	addHelp(root, "Suna itself")
+	addGroup(root, "Work:", a.runCommand(), a.chatCommand(), a.resumeCommand(), a.demoCommand())
+	addGroup(root, "Review and undo:", a.diffCommand(), a.undoCommand(), a.redoCommand())
+	addGroup(root, "History:", a.sessionsCommand(), a.searchCommand(), a.inspectCommand(), a.exportCommand(), a.deleteCommand(), a.usageCommand())
+	addGroup(root, "Set up:", a.providerCommand(), a.configCommand(), a.doctorCommand(), a.guardCommand(), a.trustCommand(), a.sandboxCommand())
+	addGroup(root, "Extend:", a.skillsCommand(), a.mcpCommand(), a.agentsCommand(), a.memoryCommand(), a.triggerCommand())
+	addGroup(root, "Editors and teams:", a.acpCommand(), a.serveCommand(), a.adminCommand())
+	addGroup(root, "Suna itself:", a.statusCommand(), a.stopCommand(), a.daemonCommand(), a.versionCommand(), completionCommand(root))
+	a.addHelp(root, "Suna itself:")
 	return root
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -18,47 +19,38 @@ import (
 
 // These commands need no daemon, so they work when nothing else does.
 func (a *app) configCommand() *cobra.Command {
-	show := &cobra.Command{Use: "show", Short: "Print the settings in force, with secrets hidden", Args: cobra.NoArgs, RunE: a.showConfig}
-	cmd := &cobra.Command{Use: "config", Short: "Create or show the settings file", Args: cobra.NoArgs, RunE: a.showConfig}
-	cmd.AddCommand(a.configInitCommand(), show)
-	return cmd
-}
-
-func (a *app) configInitCommand() *cobra.Command {
 	var force bool
-	cmd := &cobra.Command{
-		Use:   "init [PATH]",
-		Short: "Write a settings file that explains itself",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) (err error) {
-			var result struct {
-				Path   string `json:"path"`
-				Backup string `json:"backup,omitempty"`
-			}
-			if result.Path = a.configPath(); len(args) > 0 {
-				if result.Path, err = filepath.Abs(a.env.ExpandHome(args[0])); err != nil {
-					return err
-				}
-				if info, err := os.Stat(result.Path); err == nil && info.IsDir() {
-					result.Path = filepath.Join(result.Path, "config.toml")
-				}
-			}
-			if result.Backup, err = config.Init(result.Path, force); err != nil {
-				return err
-			}
-			return a.report(result, func(w io.Writer) {
-				fmt.Fprintln(w, a.lang().T("Wrote %s.", result.Path))
-				if result.Backup != "" {
-					fmt.Fprintln(w, a.lang().T("The old file is now %s.", result.Backup))
-				}
-			})
-		},
-	}
-	cmd.Flags().BoolVar(&force, "force", false, "replace a file that exists, keeping a copy")
-	return cmd
+	create := command("init [PATH]", "Write a settings file that explains itself", func(_ context.Context, args []string) error { return a.initConfig(args, force) })
+	create.Flags().BoolVar(&force, "force", false, "replace a file that exists, keeping a copy")
+	return command("config", "Create or show the settings file", a.showConfig,
+		create, command("show", "Print the settings in force, with secrets hidden", a.showConfig))
 }
 
-func (a *app) showConfig(*cobra.Command, []string) error {
+func (a *app) initConfig(args []string, force bool) (err error) {
+	var result struct {
+		Path   string `json:"path"`
+		Backup string `json:"backup,omitempty"`
+	}
+	if result.Path = a.configPath(); len(args) > 0 {
+		if result.Path, err = filepath.Abs(a.env.ExpandHome(args[0])); err != nil {
+			return err
+		}
+		if info, err := os.Stat(result.Path); err == nil && info.IsDir() {
+			result.Path = filepath.Join(result.Path, "config.toml")
+		}
+	}
+	if result.Backup, err = config.Init(result.Path, a.lang(), force); err != nil {
+		return err
+	}
+	return a.report(result, func(w io.Writer) {
+		fmt.Fprintln(w, a.lang().T("Wrote %s.", result.Path))
+		if result.Backup != "" {
+			fmt.Fprintln(w, a.lang().T("The old file is now %s.", result.Backup))
+		}
+	})
+}
+
+func (a *app) showConfig(context.Context, []string) error {
 	cfg, err := config.Load(a.configPath())
 	if err != nil {
 		return err
@@ -70,9 +62,9 @@ func (a *app) showConfig(*cobra.Command, []string) error {
 	}
 	return a.report(cfg, func(w io.Writer) {
 		for _, warning := range cfg.Warnings {
-			fmt.Fprintln(os.Stderr, "suna:", plain.Line(warning))
+			a.warn(warning)
 		}
-		fmt.Fprintf(w, "# %s\n%s", plain.Line(cfg.Path), plain.Text(string(text)))
+		fmt.Fprintf(w, "# %s\n%s", plain.Line(cfg.Path), text)
 	})
 }
 

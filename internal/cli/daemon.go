@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,19 +17,14 @@ import (
 )
 
 func (a *app) daemonCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "daemon",
-		Short: "Run the daemon in the foreground (other commands start it by themselves)",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			// The client that started the daemon reads its output to the end.
-			if err := daemon.Run(cmd.Context(), a.folder, closeOutput); err != nil {
-				fmt.Println(err)
-				return exitStatus(exitFailed)
-			}
-			return nil
-		},
-	}
+	return command("daemon", "Run the daemon in the foreground (other commands start it by themselves)", func(ctx context.Context, _ []string) error {
+		// The client that started the daemon reads its output to the end.
+		if err := daemon.Run(ctx, a.folder, closeOutput); err != nil {
+			fmt.Println(err)
+			return exitStatus(exitFailed)
+		}
+		return nil
+	})
 }
 
 func closeOutput() {
@@ -45,76 +41,61 @@ type daemonStatus struct {
 }
 
 func (a *app) statusCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "status",
-		Short: "Say whether the daemon is running, without starting it",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if a.server != "" {
-				return a.serverStatus(cmd.Context())
+	return command("status", "Say whether the daemon is running, without starting it", func(ctx context.Context, _ []string) (err error) {
+		if a.server != "" {
+			return a.serverStatus(ctx)
+		}
+		status := daemonStatus{Folder: string(a.folder), Socket: a.folder.Socket()}
+		if a.client, err = client.Connect(ctx, a.folder, a.caller); err == nil {
+			status.Running, status.Daemon = true, a.client.Daemon
+			status.Clients-- // this one
+		} else if !errors.Is(err, client.ErrNotRunning) {
+			return err
+		}
+		return a.report(status, func(w io.Writer) {
+			if !status.Running {
+				fmt.Fprintln(w, a.lang().T("The daemon is not running."))
+				return
 			}
-			status := daemonStatus{Folder: string(a.folder), Socket: a.folder.Socket()}
-			if a.client, err = client.Connect(cmd.Context(), a.folder, a.caller); err == nil {
-				status.Running, status.Daemon = true, a.client.Daemon
-				status.Clients-- // this one
-			} else if !errors.Is(err, client.ErrNotRunning) {
-				return err
-			}
-			return a.report(status, func(w io.Writer) {
-				if !status.Running {
-					fmt.Fprintln(w, a.lang().T("The daemon is not running."))
-					return
-				}
-				fmt.Fprintln(w, a.lang().T("The daemon is running: pid %d, version %s.", status.PID, status.Version))
-				fmt.Fprintln(w, a.lang().T("Runs: %d. Clients: %d. Data: %s", status.Runs, status.Clients, status.Folder))
-			})
-		},
-	}
+			fmt.Fprintln(w, a.lang().T("The daemon is running: pid %d, version %s.", status.PID, status.Version))
+			fmt.Fprintln(w, a.lang().T("Runs: %d. Clients: %d. Data: %s", status.Runs, status.Clients, status.Folder))
+		})
+	})
 }
 
 func (a *app) stopCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "stop",
-		Short: "Stop the daemon, interrupting its runs",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			var result struct {
-				Stopped     bool `json:"stopped"`
-				Interrupted int  `json:"interrupted"`
+	return command("stop", "Stop the daemon, interrupting its runs", func(ctx context.Context, _ []string) error {
+		var result struct {
+			Stopped     bool `json:"stopped"`
+			Interrupted int  `json:"interrupted"`
+		}
+		c, err := client.Connect(ctx, a.folder, a.caller)
+		if err == nil {
+			result.Interrupted = c.Daemon.Runs
+			result.Stopped, err = c.Stop(ctx, a.folder, protocol.StopParams{})
+		}
+		if err != nil && !errors.Is(err, client.ErrNotRunning) {
+			return err
+		}
+		return a.report(result, func(w io.Writer) {
+			switch {
+			case !result.Stopped:
+				fmt.Fprintln(w, a.lang().T("The daemon is not running."))
+			case result.Interrupted > 0:
+				fmt.Fprintln(w, a.lang().T("Stopped the daemon. Runs interrupted: %d; `suna resume` takes one up again.", result.Interrupted))
+			default:
+				fmt.Fprintln(w, a.lang().T("Stopped the daemon."))
 			}
-			c, err := client.Connect(cmd.Context(), a.folder, a.caller)
-			if err == nil {
-				result.Interrupted = c.Daemon.Runs
-				result.Stopped, err = c.Stop(cmd.Context(), a.folder, protocol.StopParams{})
-			}
-			if err != nil && !errors.Is(err, client.ErrNotRunning) {
-				return err
-			}
-			return a.report(result, func(w io.Writer) {
-				switch {
-				case !result.Stopped:
-					fmt.Fprintln(w, a.lang().T("The daemon is not running."))
-				case result.Interrupted > 0:
-					fmt.Fprintln(w, a.lang().T("Stopped the daemon. Runs interrupted: %d; `suna resume` takes one up again.", result.Interrupted))
-				default:
-					fmt.Fprintln(w, a.lang().T("Stopped the daemon."))
-				}
-			})
-		},
-	}
+		})
+	})
 }
 
 func (a *app) versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the version",
-		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			info := struct {
-				Version  string `json:"version"`
-				Platform string `json:"platform"`
-			}{version.String(), runtime.GOOS + "/" + runtime.GOARCH}
-			return a.report(info, func(w io.Writer) { fmt.Fprintln(w, "suna", info.Version, info.Platform) })
-		},
-	}
+	return command("version", "Print the version", func(context.Context, []string) error {
+		info := struct {
+			Version  string `json:"version"`
+			Platform string `json:"platform"`
+		}{version.String(), runtime.GOOS + "/" + runtime.GOARCH}
+		return a.report(info, func(w io.Writer) { fmt.Fprintln(w, "suna", info.Version, info.Platform) })
+	})
 }

@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
-	"syscall"
+	"os/exec"
 
 	"github.com/spf13/cobra"
 
@@ -13,28 +12,31 @@ import (
 	"suna/internal/demo"
 	"suna/internal/protocol"
 	"suna/internal/tui"
+	"suna/internal/tui/link"
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "demo",
-		Short: "Take a short tour with a scripted model; needs no key",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			// A closed terminal must not leave the tour's daemon and files behind.
-			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP, os.Interrupt)
-			defer stop()
-			stage, err := demo.Start(a.lang(), a.env, a.ui())
-			if err != nil {
-				return err
-			}
-			tour := &app{env: stage.Env, folder: stage.Folder, caller: protocol.Caller{Dir: stage.Project, Env: stage.Env}}
-			err = tour.runTUI(ctx, tui.Options{Demo: true, Draft: stage.Task})
-			if c, absent := client.Connect(context.Background(), tour.folder, tour.caller); absent == nil {
-				_, stopErr := c.Stop(context.Background(), tour.folder, protocol.StopParams{})
-				err = errors.Join(err, stopErr)
-			}
-			return errors.Join(err, stage.Close())
-		},
-	}
+	var backstage bool
+	cmd := command("demo", "Take a short tour with a scripted model; needs no key", func(ctx context.Context, _ []string) error {
+		if backstage {
+			return demo.Serve(ctx, a.lang(), a.ui(), os.Stdin, os.Stdout)
+		}
+		program, err := os.Executable()
+		if err != nil {
+			return err
+		}
+		stage, err := demo.Start(exec.Command(program, "demo", "--backstage", "--config="+a.caller.Config), a.env)
+		if err != nil {
+			return err
+		}
+		caller := protocol.Caller{Dir: stage.Project, Env: stage.Env}
+		return errors.Join(tui.Run(ctx, tui.Options{
+			Demo: true, Draft: stage.Task, Caller: caller, Folder: stage.Folder, UI: a.ui(),
+			// This starts no daemon, which nothing would stop.
+			Dial: func(ctx context.Context) (link.Conn, error) { return client.Connect(ctx, stage.Folder, caller) },
+		}), stage.Close())
+	})
+	cmd.Flags().BoolVar(&backstage, "backstage", false, "")
+	cmd.Flag("backstage").Hidden = true
+	return cmd
 }

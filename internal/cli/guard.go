@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -9,42 +11,25 @@ import (
 	"github.com/spf13/cobra"
 
 	"suna/internal/guard"
-	"suna/internal/i18n"
 	"suna/internal/plain"
 	"suna/internal/protocol"
 	"suna/internal/report"
 )
 
 func (a *app) guardCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "guard",
-		Short: "See what the Guard would say",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	check := &cobra.Command{
-		Use:     "check COMMAND",
-		Short:   "Show the verdict on a command and why, without running it",
-		Example: "  suna guard check 'git push --force'\n  suna guard check --guard auto -- rm -rf build",
-		Args:    cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			v, err := protocol.GuardCheck.Call(cmd.Context(), a, protocol.GuardCheckParams{Command: strings.Join(args, " "), Settings: a.settings})
-			if err != nil {
-				return err
-			}
-			return a.report(v, func(w io.Writer) { printVerdict(w, a.lang(), v) })
-		},
-	}
-	check.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		return fmt.Errorf("%w; if it belongs to the command to check, put that command in quotes", err)
+	check := command("check COMMAND…", "Show the verdict on a command and why, without running it", func(ctx context.Context, args []string) error {
+		return show(ctx, a, protocol.GuardCheck, protocol.GuardCheckParams{Command: strings.Join(args, " "), Settings: a.settings}, a.printVerdict)
 	})
-	cmd.AddCommand(check)
-	return cmd
+	check.Example = "  suna guard check 'git push --force'\n  suna guard check --guard auto -- rm -rf build"
+	check.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return errors.New(a.lang().T("%s; if it belongs to the command to check, put that command in quotes", a.lang().Translate(explainFlagError(cmd, err).Error())))
+	})
+	return command("guard", "See what the Guard would say", nil, check)
 }
 
-func printVerdict(w io.Writer, lang i18n.Lang, v guard.Verdict) {
-	decision := map[guard.Decision]string{guard.Allow: lang.T("allow"), guard.Ask: lang.T("ask"), guard.Deny: lang.T("deny")}[v.Decision]
-	fmt.Fprintf(w, "%s · %s · %s\n", decision, report.Risk(lang, v.Risk), plain.Line(lang.Translate(v.Reason)))
+func (a *app) printVerdict(w io.Writer, v guard.Verdict) {
+	lang := a.lang()
+	fmt.Fprintf(w, "%s · %s · %s\n", lang.Term(string(v.Decision)), report.Risk(lang, v.Risk), plain.Line(lang.Translate(v.Reason)))
 	for _, path := range slices.Concat(v.Beyond.Read, v.Beyond.Write) {
 		fmt.Fprintln(w, "  "+lang.T("beyond the sandbox: %s", plain.Line(path)))
 	}

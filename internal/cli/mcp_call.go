@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,55 +12,47 @@ import (
 	"github.com/spf13/cobra"
 
 	"suna/internal/client"
+	"suna/internal/i18n"
 	"suna/internal/plain"
 	"suna/internal/protocol"
 )
 
-func (a *app) mcpLoginCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "login NAME",
-		Short: "Log in to a server in your browser",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			server, err := attended(cmd.Context(), a, protocol.MCPLogin, a.mcpName(args[0]))
-			if err != nil {
-				return err
-			}
-			return a.reportServer(server)
-		},
+func (a *app) logIn(ctx context.Context, args []string) error {
+	server, err := attended(ctx, a, protocol.MCPLogin, a.mcpName(args[0]))
+	if err != nil {
+		return err
 	}
+	return a.reportServer(server)
 }
 
 func (a *app) mcpCallCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "call SERVER TOOL [JSON]",
-		Short: "Call a server's tool yourself",
-		Long: `Call a server's tool yourself. Its result goes to stdout and its progress to stderr.
-If the server asks questions, each line of standard input answers one.`,
-		Example: `  suna mcp call files list_directory '{"path": "."}'`,
-		Args:    cobra.RangeArgs(2, 3),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			p := protocol.MCPCallParams{MCPName: a.mcpName(args[0]), Tool: args[1], Attended: true}
-			if len(args) == 3 && strings.TrimSpace(args[2]) != "" {
-				if err := json.Unmarshal([]byte(args[2]), &p.Arguments); err != nil {
-					return protocol.Usage(errors.New(a.lang().T("the arguments are not valid JSON: %s", err)))
-				}
-			}
-			result, err := attended(cmd.Context(), a, protocol.MCPCall, p)
-			if err != nil {
-				return err
-			}
-			if a.json {
-				err = a.report(result, nil)
-			} else if _, err = fmt.Println(strings.TrimSuffix(plain.Text(result.Text), "\n")); len(result.Files) > 0 {
-				fmt.Fprintln(os.Stderr, a.lang().T("The result also has %d images or other files, which --json includes.", len(result.Files)))
-			}
-			if err == nil && result.Failed {
-				err = exitStatus(exitFailed)
-			}
-			return err
-		},
+	cmd := command("call SERVER TOOL [JSON]", "Call a server's tool yourself", a.callTool)
+	cmd.Long = `Call a server's tool yourself. Its result goes to stdout and its progress to stderr.
+If the server asks questions, each line of standard input answers one.`
+	cmd.Example = `  suna mcp call files list_directory '{"path": "."}'`
+	return cmd
+}
+
+func (a *app) callTool(ctx context.Context, args []string) error {
+	p := protocol.MCPCallParams{MCPName: a.mcpName(args[0]), Tool: args[1], Attended: true}
+	if len(args) == 3 && strings.TrimSpace(args[2]) != "" {
+		if err := json.Unmarshal([]byte(args[2]), &p.Arguments); err != nil {
+			return protocol.Usage(i18n.Errorf("the arguments are not valid JSON: %s", err))
+		}
 	}
+	result, err := attended(ctx, a, protocol.MCPCall, p)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		err = a.report(result, nil)
+	} else if _, err = fmt.Println(strings.TrimSuffix(plain.Text(result.Text), "\n")); len(result.Files) > 0 {
+		fmt.Fprintln(os.Stderr, a.lang().T("The result also has %d images or other files, which --json includes.", len(result.Files)))
+	}
+	if err == nil && result.Failed {
+		err = exitStatus(exitFailed)
+	}
+	return err
 }
 
 // attended makes a call, and meanwhile shows its progress and puts its questions.

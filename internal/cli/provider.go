@@ -2,7 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 	"suna/internal/plain"
 	"suna/internal/protocol"
 	"suna/internal/provider"
@@ -27,41 +28,25 @@ const specHelp = `
 
 func (a *app) providerCommand() *cobra.Command {
 	var activate bool
-	add := &cobra.Command{
-		Use:     "add PROVIDER/MODEL [base=URL] [key=KEY] [protocol=NAME]",
-		Short:   "Save a model and its key",
-		Long:    "Save a model in config.toml and its key in credentials.toml.\n" + specHelp,
-		Example: "  suna provider add deepseek key=-\n  suna provider add ollama/qwen3\n  suna provider add work/gpt-5 base=https://llm.example.com/v1 key=-",
-		Args:    cobra.MinimumNArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.addModel(cmd, args, activate) },
-	}
+	add := command("add PROVIDER/MODEL [FIELD=VALUE…]", "Save a model and its key", func(ctx context.Context, args []string) error { return a.addModel(ctx, args, activate) })
+	add.Long = "Save a model in config.toml and its key in credentials.toml.\n" + specHelp
+	add.Example = "  suna provider add deepseek key=-\n  suna provider add ollama/qwen3\n  suna provider add work/gpt-5 base=https://llm.example.com/v1 key=-"
 	add.Flags().BoolVar(&activate, "default", false, "make it the default model")
-	cmd := &cobra.Command{Use: "provider", Short: "List, test and save models", Args: cobra.NoArgs, RunE: a.listModels}
-	cmd.AddCommand(add,
-		&cobra.Command{Use: "list", Short: "List the models that are saved or have a key", Args: cobra.NoArgs, RunE: a.listModels},
-		&cobra.Command{
-			Use:   "verify [PROVIDER/MODEL] [base=URL] [key=KEY] [protocol=NAME]",
-			Short: "Send a model one small request, saving nothing",
-			Long:  "Send a model one small request, saving nothing. What you leave out is as for the default model.\n" + specHelp,
-			RunE:  a.verifyModel,
-		},
-		&cobra.Command{Use: "default REF", Short: "Choose the model for new sessions", Args: cobra.ExactArgs(1), RunE: a.defaultModel},
-		&cobra.Command{Use: "remove REF", Short: "Remove a saved model, and its key if no other needs it", Args: cobra.ExactArgs(1), RunE: a.removeModel},
-	)
-	return cmd
+	verify := command("verify [PROVIDER/MODEL] [FIELD=VALUE…]", "Send a model one small request, saving nothing", a.verifyModel)
+	verify.Long = "Send a model one small request, saving nothing. What you leave out is as for the default model.\n" + specHelp
+	return command("provider", "List, test and save models", a.listModels,
+		command("list", "List the models that are saved or have a key", a.listModels), add, verify,
+		command("default PROVIDER/MODEL", "Choose the model for new sessions", a.defaultModel),
+		command("remove PROVIDER/MODEL", "Remove a saved model, and its key if no other needs it", a.removeModel))
 }
 
-func (a *app) listModels(cmd *cobra.Command, _ []string) error {
-	models, err := protocol.Models.Call(cmd.Context(), a, protocol.None{})
-	if err != nil {
-		return err
-	}
-	return a.report(models, func(w io.Writer) {
+func (a *app) listModels(ctx context.Context, _ []string) error {
+	return show(ctx, a, protocol.Models, protocol.None{}, func(w io.Writer, models []protocol.ModelInfo) {
 		if len(models) == 0 {
 			fmt.Fprintln(w, a.lang().Translate(provider.ErrNoModel.Error()))
 			return
 		}
-		fmt.Fprintln(w, "  MODEL\tPROTOCOL\tWINDOW\tKEY\tSERVER")
+		fmt.Fprintln(w, a.lang().T("  MODEL\tPROTOCOL\tWINDOW\tKEY\tSERVER"))
 		for _, m := range models {
 			mark, window := " ", "-"
 			if m.Active {
@@ -75,16 +60,12 @@ func (a *app) listModels(cmd *cobra.Command, _ []string) error {
 	})
 }
 
-func (a *app) verifyModel(cmd *cobra.Command, args []string) error {
+func (a *app) verifyModel(ctx context.Context, args []string) error {
 	spec, err := a.parseSpec(args)
 	if err != nil {
 		return err
 	}
-	v, err := protocol.VerifyModel.Call(cmd.Context(), a, spec)
-	if err != nil {
-		return err
-	}
-	return a.report(v, func(w io.Writer) {
+	return show(ctx, a, protocol.VerifyModel, spec, func(w io.Writer, v protocol.Verification) {
 		fmt.Fprintln(w, a.lang().T("%s works: it answered in %d ms over %s.", plain.Line(v.Model.Ref()), v.Millis, v.Model.Protocol))
 		if v.Model.ContextWindow > 0 {
 			fmt.Fprintln(w, a.lang().T("Its context window is %d tokens.", v.Model.ContextWindow))
@@ -92,16 +73,12 @@ func (a *app) verifyModel(cmd *cobra.Command, args []string) error {
 	})
 }
 
-func (a *app) addModel(cmd *cobra.Command, args []string, activate bool) error {
+func (a *app) addModel(ctx context.Context, args []string, activate bool) error {
 	spec, err := a.parseSpec(args)
 	if err != nil {
 		return err
 	}
-	m, err := protocol.AddModel.Call(cmd.Context(), a, protocol.AddModelParams{ModelSpec: spec, Activate: activate})
-	if err != nil {
-		return err
-	}
-	return a.report(m, func(w io.Writer) {
+	return show(ctx, a, protocol.AddModel, protocol.AddModelParams{ModelSpec: spec, Activate: activate}, func(w io.Writer, m protocol.ModelInfo) {
 		fmt.Fprintln(w, a.lang().T("Saved %s. Test it with `suna provider verify %s`.", plain.Line(m.Ref), plain.Line(m.Ref)))
 		if m.Active {
 			a.printDefault(w, m)
@@ -109,30 +86,23 @@ func (a *app) addModel(cmd *cobra.Command, args []string, activate bool) error {
 	})
 }
 
-func (a *app) defaultModel(cmd *cobra.Command, args []string) error {
-	m, err := protocol.DefaultModel.Call(cmd.Context(), a, protocol.ModelRef{Ref: args[0]})
-	if err != nil {
-		return err
-	}
-	return a.report(m, func(w io.Writer) { a.printDefault(w, m) })
+func (a *app) defaultModel(ctx context.Context, args []string) error {
+	return show(ctx, a, protocol.DefaultModel, protocol.ModelRef{Ref: args[0]}, a.printDefault)
 }
 
 func (a *app) printDefault(w io.Writer, m protocol.ModelInfo) {
 	fmt.Fprintln(w, a.lang().T("New sessions use %s.", plain.Line(m.Ref)))
-	if m.Saved == nil {
-		fmt.Fprintln(w, a.lang().T("It is not one of your saved models; `suna provider verify` tests that it exists."))
-	}
 	if other := strings.TrimSpace(a.env.Get("SUNA_MODEL")); other != "" && other != m.Ref {
 		fmt.Fprintln(w, a.lang().T("In this shell, SUNA_MODEL overrides that."))
 	}
 }
 
-func (a *app) removeModel(cmd *cobra.Command, args []string) error {
+func (a *app) removeModel(ctx context.Context, args []string) error {
 	ref := protocol.ModelRef{Ref: args[0]}
-	if _, err := protocol.RemoveModel.Call(cmd.Context(), a, ref); err != nil {
+	if _, err := protocol.RemoveModel.Call(ctx, a, ref); err != nil {
 		return err
 	}
-	return a.report(ref, func(w io.Writer) { fmt.Fprintln(w, a.lang().T("Removed the model %s.", plain.Line(ref.Ref))) })
+	return a.done(ref, a.lang().T("Removed the model %s.", ref.Ref))
 }
 
 // parseSpec reads NAME=VALUE arguments. Its errors never repeat one, since a key
@@ -165,7 +135,7 @@ func (a *app) parseSpec(args []string) (spec protocol.ModelSpec, err error) {
 		case "strengths":
 			spec.Strengths = strings.Split(value, ",")
 		default:
-			return spec, protocol.Usage(fmt.Errorf("argument %d is not one of these:%s", i+1, specHelp))
+			return spec, protocol.Usage(i18n.Errorf("argument %d is not one of %s", i+1, "model=…, base=…, key=…, protocol=…, context_window=…, max_output_tokens=…, strengths=…, api_key_env=…"))
 		}
 		if err != nil {
 			return spec, &config.Error{Key: name, Err: err}
@@ -186,7 +156,7 @@ func (a *app) readKey() (string, error) {
 		key, err = io.ReadAll(io.LimitReader(os.Stdin, config.MaxFileSize))
 	}
 	if err == nil && strings.TrimSpace(config.Text(key)) == "" {
-		err = errors.New("standard input is empty")
+		err = i18n.Errorf("standard input is empty")
 	}
 	return config.Text(key), err
 }

@@ -33,21 +33,16 @@ type runFlags struct {
 
 func (a *app) runCommand() *cobra.Command {
 	var f runFlags
-	cmd := &cobra.Command{
-		Use:   "run [PROMPT]",
-		Short: "Do a task without the TUI: the answer on stdout, progress on stderr",
-		Long: `Do a task without the TUI: the answer goes to stdout and progress to stderr.
+	cmd := command("run [PROMPT]", "Do a task without the TUI: the answer on stdout, progress on stderr", func(ctx context.Context, args []string) error {
+		f.Text = strings.Join(args, " ")
+		return a.conclude(a.run(ctx, f))
+	})
+	cmd.Long = `Do a task without the TUI: the answer goes to stdout and progress to stderr.
 Piped input is attached to the prompt. With --continue or --session and no
-prompt, follow the session's run, or take up one that was interrupted.`,
-		Example: `  suna run "fix the failing test"
+prompt, follow the session's run, or take up one that was interrupted.`
+	cmd.Example = `  suna run "fix the failing test"
   git diff | suna run "review this"
-  suna run --continue "now add a changelog entry"`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			f.Text = strings.Join(args, " ")
-			result, err := a.run(cmd.Context(), f)
-			return a.conclude(result, err)
-		},
-	}
+  suna run --continue "now add a changelog entry"`
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.resume, "continue", "c", false, "continue this directory's latest session")
 	flags.StringVar(&f.Session, "session", "", "continue the session `ID`")
@@ -56,7 +51,6 @@ prompt, follow the session's run, or take up one that was interrupted.`,
 	flags.BoolVar(&f.detach, "detach", false, "print the session's ID and leave the run going")
 	flags.IntVar(&f.MaxTurns, "max-turns", 0, "stop after `N` replies of the model")
 	flags.Float64Var(&f.MaxCost, "max-cost", 0, "stop once the run has cost `USD`")
-	cmd.MarkFlagsMutuallyExclusive("continue", "session")
 	return cmd
 }
 
@@ -105,7 +99,7 @@ func (a *app) run(ctx context.Context, f runFlags) (runResult, error) {
 	started <- protocol.SessionID{Session: submitted.Session}
 	end, err := w.follow(ctx, submitted)
 	if errors.Is(err, client.ErrLost) {
-		err = errors.New(a.lang().T("the daemon stopped during this run; continue it with `suna run --session %s`", submitted.Session))
+		err = i18n.Errorf("the daemon stopped during this run; continue it with `suna run --session %s`", submitted.Session)
 	}
 	result.Status, result.Text, result.Usage, result.Cost, result.Error = end.Status, end.Text, end.Usage, end.Cost, end.Error
 	return result, err
@@ -113,11 +107,14 @@ func (a *app) run(ctx context.Context, f runFlags) (runResult, error) {
 
 func (a *app) submission(f runFlags) (protocol.SubmitParams, error) {
 	p := f.SubmitParams
+	if f.resume && p.Session != "" {
+		return p, i18n.Errorf("give --continue or --session, not both")
+	}
 	if p.Settings = a.settings; f.resume {
 		p.Session = "latest"
 	}
 	if p.MaxTurns < 0 || !(p.MaxCost >= 0) {
-		return p, errors.New("--max-turns and --max-cost cannot be negative")
+		return p, i18n.Errorf("--max-turns and --max-cost cannot be negative")
 	}
 	files := attachment.Files{Dir: a.caller.Dir, Env: a.env}
 	var err error
@@ -138,7 +135,7 @@ func (a *app) submission(f runFlags) (protocol.SubmitParams, error) {
 	case strings.TrimSpace(piped) != "":
 		p.Attachments = append(p.Attachments, protocol.Attachment{Name: "standard input", Text: piped})
 	case p.Text == "" && p.Session == "" && len(f.images) == 0:
-		return p, errors.New(a.lang().T("there is no prompt; try: suna run \"explain this project\""))
+		return p, i18n.Errorf("there is no prompt; try: suna run \"explain this project\"")
 	}
 	if p.Retry = p.Text == "" && len(f.images) == 0; f.goal {
 		p.Goal = p.Text
@@ -154,14 +151,14 @@ func (a *app) readPiped() (string, error) {
 	defer time.AfterFunc(time.Second, func() { fmt.Fprintln(os.Stderr, waiting) }).Stop()
 	data, err := io.ReadAll(io.LimitReader(os.Stdin, maxPiped+1))
 	if err != nil {
-		return "", fmt.Errorf("cannot read standard input: %w", err)
+		return "", i18n.Errorf("cannot read standard input: %w", err)
 	}
 	if len(data) > maxPiped {
-		return "", fmt.Errorf("standard input is over %d MB; save it to a file and name that in the prompt", maxPiped>>20)
+		return "", i18n.Errorf("standard input is over %d MB; save it to a file and name that in the prompt", maxPiped>>20)
 	}
 	text, ok := attachment.AsText(data)
 	if !ok {
-		return "", errors.New("standard input is not UTF-8 or UTF-16 text; save it to a file and name that in the prompt")
+		return "", i18n.Errorf("standard input is not UTF-8 or UTF-16 text; save it to a file and name that in the prompt")
 	}
 	return text, nil
 }
@@ -178,7 +175,7 @@ func (a *app) submitOrAttach(ctx context.Context, p protocol.SubmitParams) (prot
 			// Starting one entry back brings the state, and so any open question.
 			return protocol.Submitted{Session: state.ID, Cursor: protocol.Cursor{Seq: state.Seq - 1}}, nil
 		case state.Status == protocol.Done:
-			return protocol.Submitted{}, protocol.Usage(errors.New(a.lang().T("that session's last run is done; give a prompt to continue it")))
+			return protocol.Submitted{}, protocol.Usage(i18n.Errorf("that session's last run is done; give a prompt to continue it"))
 		}
 	}
 	return protocol.Submit.Call(ctx, a, p)
@@ -206,7 +203,7 @@ func (a *app) conclude(result runResult, err error) error {
 	case result.Status == protocol.Cancelled:
 		return exitStatus(exitInterrupted)
 	case result.Status == protocol.NeedsApproval:
-		fmt.Fprintln(os.Stderr, "suna:", a.lang().T("a call was refused because nobody could approve it; run in a terminal, or choose --guard smart or auto"))
+		a.warn(i18n.English("a call was refused because nobody could approve it; run in a terminal, or choose --guard smart or auto"))
 		return exitStatus(exitNeedsApproval)
 	}
 	return errors.New(plain.Text(result.Error))

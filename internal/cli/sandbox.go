@@ -22,37 +22,38 @@ import (
 )
 
 func (a *app) sandboxCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "sandbox", Short: "Manage remote sandboxes, and move files to and from them", Args: cobra.NoArgs, RunE: a.listSandboxes}
-	cmd.AddCommand(
-		&cobra.Command{Use: "list", Short: "List the remote sandboxes", Args: cobra.NoArgs, RunE: a.listSandboxes},
-		&cobra.Command{Use: "remove [NAME]", Short: "Delete a sandbox with its files; by default this project's", Args: cobra.MaximumNArgs(1), RunE: a.removeSandbox},
+	var yes bool
+	remove := command("remove [NAME]", "Delete a sandbox with its files; by default this project's", func(ctx context.Context, args []string) error {
+		return a.removeSandbox(ctx, cmp.Or(args...), yes)
+	})
+	addYesFlag(remove, &yes)
+	return command("sandbox", "Manage remote sandboxes, and move files to and from them", a.listSandboxes,
+		command("list", "List the remote sandboxes", a.listSandboxes),
 		a.transferCommand("push", "Copy the project's files to its sandbox"),
 		a.transferCommand("pull", "Copy the sandbox's files to the project"),
-	)
-	return cmd
+		remove)
 }
 
-func (a *app) listSandboxes(cmd *cobra.Command, _ []string) error {
-	list, err := protocol.Sandboxes.Call(cmd.Context(), a, a.settings)
-	if err != nil {
-		return err
-	}
-	return a.report(list, func(w io.Writer) {
-		if len(list) == 0 {
-			fmt.Fprintln(w, a.lang().T("There is no remote sandbox yet. The first run or push makes one."))
-		}
-		for _, s := range list {
-			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", s.Name, s.Backend, plain.Line(s.State), plain.Line(s.Project), plain.Line(s.Place))
-		}
-	})
+func (a *app) listSandboxes(ctx context.Context, _ []string) error {
+	empty := i18n.English("There is no remote sandbox yet. The first run or push makes one.")
+	return showRows(ctx, a, protocol.Sandboxes, a.settings, empty, func(w io.Writer, s protocol.Sandbox) { columns(w, s.Name, s.Backend, s.State, s.Project, s.Place) })
 }
 
-func (a *app) removeSandbox(cmd *cobra.Command, args []string) error {
-	removed, err := protocol.RemoveSandbox.Call(cmd.Context(), a, protocol.RemoveSandboxParams{Settings: a.settings, Name: cmp.Or(args...)})
-	if err != nil {
-		return err
+func (a *app) removeSandbox(ctx context.Context, name string, yes bool) error {
+	if !yes {
+		// Wrong settings are better told before the question than after it.
+		if _, err := protocol.Sandboxes.Call(ctx, a, a.settings); err != nil {
+			return err
+		}
+		question := a.lang().T("Delete this project's sandbox? Files that were not pulled are lost.")
+		if name != "" {
+			question = a.lang().T("Delete the sandbox %s? Files that were not pulled are lost.", plain.Line(name))
+		}
+		if err := a.confirm(ctx, question); err != nil {
+			return err
+		}
 	}
-	return a.report(removed, func(w io.Writer) {
+	return show(ctx, a, protocol.RemoveSandbox, protocol.RemoveSandboxParams{Settings: a.settings, Name: name}, func(w io.Writer, removed protocol.SandboxRemoved) {
 		if removed.Erased {
 			fmt.Fprintln(w, a.lang().T("Removed %s with its files.", removed.Name))
 		} else {
@@ -63,8 +64,8 @@ func (a *app) removeSandbox(cmd *cobra.Command, args []string) error {
 
 func (a *app) transferCommand(name, short string) *cobra.Command {
 	t := transfer.Transfer{Untrusted: name == "pull"}
-	cmd := &cobra.Command{Use: name + " [PATH...]", Short: short, RunE: func(cmd *cobra.Command, args []string) error {
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt) // so that what was copied is noted
+	cmd := command(name+" [PATH…]", short, func(ctx context.Context, args []string) error {
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt) // so that what was copied is noted
 		defer stop()
 		place, outcome, err := a.transfer(ctx, t, args)
 		if ctx.Err() != nil {
@@ -76,7 +77,7 @@ func (a *app) transferCommand(name, short string) *cobra.Command {
 			return exitStatus(exitFailed)
 		}
 		return err
-	}}
+	})
 	cmd.Flags().BoolVar(&t.Force, "force", false, "overwrite files that have changed at the destination")
 	cmd.Flags().BoolVar(&t.DryRun, "dry-run", false, "show what would be copied, and copy nothing")
 	return cmd
@@ -132,7 +133,7 @@ func (a *app) locateInProject(project string, typed []string) (_ string, roots [
 			path = filepath.Join(dir, path)
 		}
 		if path, err = filepath.Rel(project, path); err != nil || !filepath.IsLocal(path) {
-			return "", nil, protocol.Usage(errors.New(i18n.English("%q is not a path inside the project", name)))
+			return "", nil, protocol.Usage(i18n.Errorf("%q is not a path inside the project", name))
 		}
 		roots = append(roots, filepath.ToSlash(path))
 	}

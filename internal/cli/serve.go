@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -24,37 +23,34 @@ import (
 func (a *app) databaseURL() (string, error) {
 	url := strings.TrimSpace(a.env.Get("SUNA_DATABASE_URL"))
 	if url == "" {
-		return "", protocol.Usage(errors.New(i18n.English("set SUNA_DATABASE_URL to a PostgreSQL database, such as postgres://suna@db.example.com/suna")))
+		return "", protocol.Usage(i18n.Errorf("set SUNA_DATABASE_URL to a PostgreSQL database, such as postgres://suna@db.example.com/suna"))
 	}
 	return url, nil
 }
 
 func (a *app) serveCommand() *cobra.Command {
 	var options team.Options
-	cmd := &cobra.Command{
-		Use:   "serve",
-		Short: "Run a node of the team server",
-		Long: `Run a node of the team server, on the PostgreSQL database in SUNA_DATABASE_URL.
-The settings file gives the models, and must name a remote sandbox back end.`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if options.DatabaseURL, err = a.databaseURL(); err != nil {
-				return err
-			}
-			options.Host = &tenant.Host{Folder: a.folder, ConfigFile: a.configPath(), Sandbox: a.settings.Sandbox, Env: a.env.Without("SUNA_DATABASE_URL")}
-			slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-			context.AfterFunc(ctx, stop) // a second signal does not wait
-			return team.Serve(ctx, options)
-		},
-	}
+	cmd := command("serve", "Run a node of the team server", func(ctx context.Context, _ []string) (err error) {
+		if (options.TLSCert == "") != (options.TLSKey == "") {
+			return protocol.Usage(i18n.Errorf("give both --tls-cert and --tls-key, or neither"))
+		}
+		if options.DatabaseURL, err = a.databaseURL(); err != nil {
+			return err
+		}
+		options.Host = &tenant.Host{Folder: a.folder, ConfigFile: a.configPath(), Sandbox: a.settings.Sandbox, Env: a.env.Without("SUNA_DATABASE_URL")}
+		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		context.AfterFunc(ctx, stop) // a second signal does not wait
+		return team.Serve(ctx, options)
+	})
+	cmd.Long = `Run a node of the team server, on the PostgreSQL database in SUNA_DATABASE_URL.
+The settings file gives the models, and must name a remote sandbox back end.`
 	flags := cmd.Flags()
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:8420", "take clients at `HOST:PORT`")
 	flags.StringVar(&options.TLSCert, "tls-cert", "", "the certificate chain, a PEM `FILE`")
 	flags.StringVar(&options.TLSKey, "tls-key", "", "its key, a PEM `FILE`")
 	flags.BoolVar(&options.BehindProxy, "behind-proxy", false, "allow plain HTTP off loopback, because a proxy ends TLS")
 	flags.DurationVar(&options.Grace, "grace", 25*time.Second, "when stopping, how long to let runs finish their steps")
-	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
 

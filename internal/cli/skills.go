@@ -1,19 +1,17 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"suna/internal/i18n"
 	"suna/internal/plain"
 	"suna/internal/protocol"
 	"suna/internal/skill"
@@ -26,22 +24,22 @@ type skillFlags struct {
 
 func (a *app) skillsCommand() *cobra.Command {
 	var f skillFlags
-	sub := func(use, short string, args cobra.PositionalArgs, run func(context.Context, skillFlags, []string) error) *cobra.Command {
-		return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), f, args) }}
+	sub := func(use, short string, run func(context.Context, skillFlags, []string) error) *cobra.Command {
+		return command(use, short, func(ctx context.Context, args []string) error { return run(ctx, f, args) })
 	}
-	cmd := sub("skills", "List, add, check, enable, disable and remove skills", cobra.NoArgs, a.listSkills)
-	list := sub("list", "List the skills, with the reason for any that cannot be loaded", cobra.NoArgs, a.listSkills)
-	add := sub("add SOURCE", "Vet and add the skills in a folder, an archive or a git repository", cobra.ExactArgs(1), a.addSkills)
-	check := sub("check PATH", "Vet the skills at a source, or a listed one, and change nothing", cobra.ExactArgs(1), a.checkSkills)
-	enable := sub("enable NAME…", "Switch skills on, confirming them as they are now", cobra.ArbitraryArgs, a.enableSkills)
-	disable := sub("disable NAME…", "Switch skills off", cobra.MinimumNArgs(1), a.disableSkills)
-	remove := sub("remove NAME…", "Delete skills from Suna's own folder", cobra.MinimumNArgs(1), a.removeSkills)
+	cmd := sub("skills", "List, add, check, enable, disable and remove skills", a.listSkills)
+	list := sub("list", "List the skills, with the reason for any that cannot be loaded", a.listSkills)
+	add := sub("add SOURCE", "Vet and add the skills in a folder, an archive or a git repository", a.addSkills)
+	check := sub("check PATH", "Vet the skills at a source, or a listed one, and change nothing", a.checkSkills)
+	enable := sub("enable [NAME…]", "Switch skills on, confirming them as they are now", a.enableSkills)
+	disable := sub("disable NAME…", "Switch skills off", a.disableSkills)
+	remove := sub("remove NAME…", "Delete skills from Suna's own folder", a.removeSkills)
 	add.Example = "  suna skills add ./my-skill\n  suna skills add https://example.com/team/skills.git#writing --only style-guide"
 	list.Flags().BoolVar(&f.findings, "findings", false, "show what the static check finds in each")
 	enable.Flags().BoolVar(&f.all, "all", false, "confirm all that are new or have changed")
 	check.Flags().BoolVar(&f.strict, "strict", false, "fail on any departure from the specification too")
 	for _, c := range []*cobra.Command{add, enable} {
-		c.Flags().BoolVarP(&f.yes, "yes", "y", false, "confirm without asking")
+		addYesFlag(c, &f.yes)
 	}
 	for _, c := range []*cobra.Command{add, check} {
 		c.Flags().StringSliceVar(&f.only, "only", nil, "take only the skills of these `NAMES`")
@@ -50,8 +48,8 @@ func (a *app) skillsCommand() *cobra.Command {
 		c.Flags().BoolVar(&f.review, "review", false, "have the model review each too")
 	}
 	cmd.AddCommand(list, add, check, enable, disable, remove,
-		sub("bind NAME", "Give a skill to the agent of --agent-id", cobra.ExactArgs(1), a.bindSkill(true)),
-		sub("unbind NAME", "Take a skill away from the agent of --agent-id", cobra.ExactArgs(1), a.bindSkill(false)))
+		sub("bind NAME", "Give a skill to the agent of --agent-id", a.bindSkill(true)),
+		sub("unbind NAME", "Take a skill away from the agent of --agent-id", a.bindSkill(false)))
 	return cmd
 }
 
@@ -66,23 +64,23 @@ func (a *app) listSkills(ctx context.Context, f skillFlags, _ []string) error {
 			return
 		}
 		for _, s := range skills {
-			about := cmp.Or(a.lang().Translate(s.Problem), plain.Short(s.Description, 80))
+			about := cmp.Or(a.lang().Translate(s.Problem), plain.Short(a.lang().Exact(s.Description), 80))
 			if s.State == protocol.SkillBroken {
 				about = s.Path + ": " + about
 			}
-			fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", plain.Line(s.Name), s.State, s.Source, plain.Line(about))
+			columns(w, s.Name, a.lang().Term(string(s.State)), a.lang().Term(string(s.Source)), about)
 		}
 	})
 }
 
 func (a *app) describeSkills(w io.Writer, skills []protocol.Skill) {
 	for _, s := range skills {
-		fmt.Fprintln(w, plain.Line(s.Name+" "+s.Version+" ("+cmp.Or(s.Path, string(s.Source))+")"))
+		fmt.Fprintln(w, plain.Line(s.Name+" "+s.Version+" ("+cmp.Or(s.Path, a.lang().Term(string(s.Source)))+")"))
 		if s.State == protocol.SkillBroken {
 			fmt.Fprintln(w, " ", plain.Line(a.lang().T("cannot be loaded: %s", a.lang().Translate(s.Problem))))
 			continue
 		}
-		fmt.Fprintln(w, " ", plain.Short(s.Description, 200))
+		fmt.Fprintln(w, " ", plain.Short(a.lang().Exact(s.Description), 200))
 		for _, finding := range s.Findings {
 			fmt.Fprintln(w, " ", plain.Line(a.lang().Translate(finding.String())))
 		}
@@ -143,7 +141,7 @@ func (a *app) addSkills(ctx context.Context, f skillFlags, args []string) error 
 	defer found.Close()
 	a.describeSkills(os.Stderr, found.Checked)
 	if len(found.Usable()) == 0 {
-		return errors.New(a.lang().T("no skill there can be loaded"))
+		return i18n.Errorf("no skill there can be loaded")
 	}
 	if !f.yes {
 		if err := a.confirmSkills(ctx, len(found.Usable())); err != nil {
@@ -154,31 +152,9 @@ func (a *app) addSkills(ctx context.Context, f skillFlags, args []string) error 
 	return cmp.Or(err, a.reportEnabled(added))
 }
 
-// confirmSkills asks on the terminal about the skills that were just described.
+// confirmSkills asks about the skills that were just described.
 func (a *app) confirmSkills(ctx context.Context, count int) error {
-	t := openTerminal(a.lang())
-	if t == nil {
-		fmt.Fprintln(os.Stderr, "suna:", a.lang().T("nothing was changed; to confirm, run this on a terminal or with --yes"))
-		return exitStatus(exitNeedsApproval)
-	}
-	defer t.close()
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-	defer stop()
-	fmt.Fprint(t.out, a.lang().T("Let the model use what is listed above (%d)? [y/N]", count), " ")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(t.in).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-ctx.Done():
-		return exitStatus(exitInterrupted)
-	case line := <-answer:
-		if line != "y" && line != "yes" {
-			return errors.New(a.lang().T("nothing was changed"))
-		}
-		return nil
-	}
+	return a.confirm(ctx, a.lang().T("Let the model use what is listed above (%d)?", count))
 }
 
 func (a *app) reportEnabled(skills []protocol.Skill) error {
@@ -192,7 +168,7 @@ func (a *app) reportEnabled(skills []protocol.Skill) error {
 func (a *app) enableSkills(ctx context.Context, f skillFlags, names []string) (err error) {
 	var skills []protocol.Skill
 	if f.all == (len(names) > 0) {
-		return protocol.Usage(errors.New(a.lang().T("name the skills, or give --all")))
+		return protocol.Usage(i18n.Errorf("name the skills, or give --all"))
 	} else if f.all {
 		if skills, err = protocol.Skills.Call(ctx, a, protocol.SkillsParams{Settings: a.settings, Findings: true}); err != nil {
 			return err
@@ -235,22 +211,40 @@ func (a *app) disableSkills(ctx context.Context, _ skillFlags, names []string) e
 	for _, name := range names {
 		params.Skills = append(params.Skills, protocol.SkillRef{Name: name})
 	}
-	_, err := protocol.EnableSkills.Call(ctx, a, params)
-	return err
+	if _, err := protocol.EnableSkills.Call(ctx, a, params); err != nil {
+		return err
+	}
+	return a.report(params.Skills, func(w io.Writer) {
+		for _, name := range names {
+			fmt.Fprintln(w, a.lang().T("The skill %s is off.", name))
+		}
+	})
 }
 
 func (a *app) bindSkill(bound bool) func(context.Context, skillFlags, []string) error {
 	return func(ctx context.Context, _ skillFlags, names []string) error {
-		_, err := protocol.BindSkill.Call(ctx, a, protocol.BindSkillParams{Settings: a.settings, Name: names[0], Bound: bound})
-		return err
+		skill := protocol.SkillRef{Name: names[0]}
+		if _, err := protocol.BindSkill.Call(ctx, a, protocol.BindSkillParams{Settings: a.settings, Name: skill.Name, Bound: bound}); err != nil {
+			return err
+		}
+		if bound {
+			return a.done(skill, a.lang().T("The agent %s has the skill %s now.", a.settings.Agent, skill.Name))
+		}
+		return a.done(skill, a.lang().T("The agent %s no longer has the skill %s.", a.settings.Agent, skill.Name))
 	}
 }
 
-func (a *app) removeSkills(ctx context.Context, _ skillFlags, names []string) error {
+func (a *app) removeSkills(ctx context.Context, _ skillFlags, names []string) (err error) {
+	removed := []protocol.SkillRef{}
 	for _, name := range names {
-		if _, err := protocol.RemoveSkill.Call(ctx, a, protocol.SkillRef{Name: name}); err != nil {
-			return err
+		if _, err = protocol.RemoveSkill.Call(ctx, a, protocol.SkillRef{Name: name}); err != nil {
+			break
 		}
+		removed = append(removed, protocol.SkillRef{Name: name})
 	}
-	return nil
+	return cmp.Or(err, a.report(removed, func(w io.Writer) {
+		for _, s := range removed {
+			fmt.Fprintln(w, a.lang().T("Removed the skill %s.", s.Name))
+		}
+	}))
 }

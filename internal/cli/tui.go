@@ -12,24 +12,15 @@ import (
 )
 
 func (a *app) chatCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "chat [PROMPT]",
-		Short: "Open the TUI and submit a prompt",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.runTUI(cmd.Context(), tui.Options{Prompt: strings.TrimSpace(strings.Join(args, " "))})
-		},
-	}
+	return command("chat [PROMPT]", "Open the TUI and submit a prompt", func(ctx context.Context, args []string) error {
+		return a.runTUI(ctx, tui.Options{Prompt: strings.TrimSpace(strings.Join(args, " "))})
+	})
 }
 
 func (a *app) resumeCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "resume [latest|ID]",
-		Short: "Return to a session in the TUI, live if its run is going on",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.runTUI(cmd.Context(), tui.Options{Resume: strings.Join(args, ""), Pick: len(args) == 0})
-		},
-	}
+	return command("resume [latest|ID]", "Return to a session in the TUI, live if its run is going on", func(ctx context.Context, args []string) error {
+		return a.runTUI(ctx, tui.Options{Resume: strings.Join(args, ""), Pick: len(args) == 0})
+	})
 }
 
 func (a *app) runTUI(ctx context.Context, options tui.Options) error {

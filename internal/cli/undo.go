@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -33,20 +34,17 @@ func addSessionFlag(cmd *cobra.Command, session *string) {
 }
 
 func (a *app) restoreCommand(name, short string, params *protocol.RestoreParams) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: name, Short: short, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			restored, err := protocol.Restore.Call(cmd.Context(), a, *params)
-			if err != nil {
-				return err
-			}
-			err = a.report(restored, func(w io.Writer) { report.Restored(w, a.lang(), params.Redo, restored) })
-			if err == nil && restored.Failed() {
-				return exitStatus(exitFailed)
-			}
+	cmd := command(name, short, func(ctx context.Context, _ []string) error {
+		restored, err := protocol.Restore.Call(ctx, a, *params)
+		if err != nil {
 			return err
-		},
-	}
+		}
+		err = a.report(restored, func(w io.Writer) { report.Restored(w, a.lang(), params.Redo, restored) })
+		if err == nil && restored.Failed() {
+			return exitStatus(exitFailed)
+		}
+		return err
+	})
 	addSessionFlag(cmd, &params.Session)
 	cmd.Flags().BoolVar(&params.DryRun, "dry-run", false, "show what would change, and change nothing")
 	return cmd
@@ -54,31 +52,28 @@ func (a *app) restoreCommand(name, short string, params *protocol.RestoreParams)
 
 func (a *app) diffCommand() *cobra.Command {
 	var params protocol.DiffParams
-	cmd := &cobra.Command{
-		Use: "diff", Short: "Show what a session changed in files", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			diffs, err := protocol.Diff.Call(cmd.Context(), a, params)
-			if err != nil {
-				return err
-			}
-			if a.json {
-				return a.report(diffs, nil)
-			}
-			var text strings.Builder
-			for _, d := range diffs {
-				if d.Note != "" {
-					fmt.Fprintf(&text, "%s: %s\n", protocol.ShowPath(d.Path), a.lang().Translate(d.Note))
-				}
-				text.WriteString(d.Diff)
-			}
-			patch := text.String()
-			if term.IsTerminal(int(os.Stdout.Fd())) {
-				patch = cmp.Or(plain.Text(patch), a.lang().T("No file was changed.")+"\n")
-			}
-			_, err = io.WriteString(os.Stdout, patch)
+	cmd := command("diff", "Show what a session changed in files", func(ctx context.Context, _ []string) error {
+		diffs, err := protocol.Diff.Call(ctx, a, params)
+		if err != nil {
 			return err
-		},
-	}
+		}
+		if a.json {
+			return a.report(diffs, nil)
+		}
+		var text strings.Builder
+		for _, d := range diffs {
+			if d.Note != "" {
+				fmt.Fprintf(&text, "%s: %s\n", protocol.ShowPath(d.Path), a.lang().Translate(d.Note))
+			}
+			text.WriteString(d.Diff)
+		}
+		patch := text.String()
+		if term.IsTerminal(int(os.Stdout.Fd())) {
+			patch = cmp.Or(plain.Text(patch), a.lang().T("No file was changed.")+"\n")
+		}
+		_, err = io.WriteString(os.Stdout, patch)
+		return err
+	})
 	addSessionFlag(cmd, &params.Session)
 	cmd.Flags().BoolVar(&params.Latest, "last", false, "only the last turn that changed files")
 	return cmd

@@ -89,7 +89,7 @@ func (w *watcher) show(e protocol.Event) error {
 		}
 	case protocol.Retrying:
 		wait := max(time.Until(e.Retry.At), 0).Round(time.Second)
-		w.note(w.lang.T("%s (attempt %d of %d in %s)", e.Retry.Reason, e.Retry.Attempt, e.Retry.Of, wait))
+		w.note(w.lang.T("%s (attempt %d of %d in %s)", w.lang.Translate(e.Retry.Reason), e.Retry.Attempt, e.Retry.Of, wait))
 	case protocol.Queued:
 		w.note(w.lang.T("Queued for the run in progress: %s", plain.Short(e.Input.Title(), 60)))
 	case protocol.ToolCalled:
@@ -113,7 +113,7 @@ func (w *watcher) show(e protocol.Event) error {
 func (w *watcher) showCall(call *protocol.ToolCall) {
 	line := "● " + call.Name + " " + plain.Short(call.Subject, 120)
 	if w.verbose || call.Decision == guard.Deny {
-		line += fmt.Sprintf(" [%s: %s]", call.Decision, w.lang.Translate(call.Reason))
+		line += fmt.Sprintf(" [%s: %s]", w.lang.Term(string(call.Decision)), w.lang.Translate(call.Reason))
 	}
 	w.note(line)
 }

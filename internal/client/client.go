@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
 
 	"github.com/creachadair/jrpc2"
@@ -13,15 +12,16 @@ import (
 	"golang.org/x/mod/semver"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 	"suna/internal/protocol"
 	"suna/internal/version"
 )
 
 var (
 	// ErrLost matches the error of a call during which the connection broke.
-	ErrLost = errors.New("lost the connection to the daemon")
+	ErrLost = i18n.Errorf("lost the connection to the daemon")
 	// ErrNotRunning is Connect's error when there is no daemon.
-	ErrNotRunning = errors.New("the daemon is not running")
+	ErrNotRunning = i18n.Errorf("the daemon is not running")
 )
 
 // A Client is a connection to the daemon. It is a protocol.Conn.
@@ -106,9 +106,9 @@ func (c *Client) Call(ctx context.Context, method string, params, result any) er
 	case answered && failure.Code > 0:
 		return &protocol.Error{Code: int(failure.Code), Err: errors.New(failure.Message)}
 	case answered && failure.Code == jrpc2.MethodNotFound && c.server != nil:
-		return fmt.Errorf("the server (version %s) has no %s", c.Daemon.Version, method)
+		return i18n.Errorf("the server (version %s) has no %s", c.Daemon.Version, method)
 	case answered && failure.Code == jrpc2.MethodNotFound:
-		return fmt.Errorf("the daemon (version %s) has no %s; run `suna stop` to replace it", c.Daemon.Version, method)
+		return i18n.Errorf("the daemon (version %s) has no %s; run `suna stop` to replace it", c.Daemon.Version, method)
 	case answered && !c.rpc.IsStopped():
 		return err
 	}

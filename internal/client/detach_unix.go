@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// detached keeps a process alive when the terminal closes.
-func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+// Detached keeps a process alive when the terminal closes.
+func Detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 // keepDescriptors keeps from the daemon what this process inherited. It would
 // hold a script's lock, or its pipe open, long after the script's end.

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// detached keeps a process alive when the terminal closes. It gets a hidden console
+// Detached keeps a process alive when the terminal closes. It gets a hidden console
 // of its own: with none, each console program that it started would open a window.
-func detached() *syscall.SysProcAttr {
+func Detached() *syscall.SysProcAttr {
 	flags := uint32(windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP)
 	if mayLeaveJob() {
 		flags |= windows.CREATE_BREAKAWAY_FROM_JOB

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -53,11 +52,11 @@ func (s Server) Dial(ctx context.Context) (*Client, error) {
 	}
 	switch {
 	case response != nil && response.StatusCode == http.StatusUnauthorized:
-		return nil, protocol.Usage(errors.New(i18n.English("%s does not accept SUNA_TOKEN: it is unknown or revoked", address.Host)))
+		return nil, protocol.Usage(i18n.Errorf("%s does not accept SUNA_TOKEN: it is unknown or revoked", address.Host))
 	case response != nil && response.StatusCode != http.StatusSwitchingProtocols:
-		return nil, errors.New(i18n.English("cannot reach the server %s: %s", address.Host, response.Status))
+		return nil, i18n.Errorf("cannot reach the server %s: %s", address.Host, response.Status)
 	case err != nil:
-		return nil, errors.New(i18n.English("cannot reach the server %s: %s", address.Host, err))
+		return nil, i18n.Errorf("cannot reach the server %s: %s", address.Host, err)
 	}
 	c, err := greet(ctx, socket.New(context.Background(), conn), protocol.Caller{Dir: s.Dir})
 	if err == nil {
@@ -83,16 +82,16 @@ func (s Server) standIn(ctx context.Context, params, result any) (served bool, e
 func (s Server) address() (*url.URL, error) {
 	address, err := url.Parse(strings.TrimSpace(s.URL))
 	if err != nil || address.Hostname() == "" {
-		return nil, fmt.Errorf("%q is not a server's URL, such as https://suna.example.com", s.URL)
+		return nil, i18n.Errorf("%q is not a server's URL, such as https://suna.example.com", s.URL)
 	}
 	switch token := strings.TrimSpace(s.Token); {
 	case token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return nil, errors.New(i18n.English("set SUNA_TOKEN to a token from the server's operator"))
+		return nil, i18n.Errorf("set SUNA_TOKEN to a token from the server's operator")
 	case address.Scheme == "https" || address.Scheme == "wss":
 	case address.Scheme != "http" && address.Scheme != "ws":
-		return nil, fmt.Errorf("%q is not a server's URL, such as https://suna.example.com", s.URL)
+		return nil, i18n.Errorf("%q is not a server's URL, such as https://suna.example.com", s.URL)
 	case !socket.Loopback(address.Hostname()):
-		return nil, errors.New(i18n.English("your token would travel to %s unencrypted; use https://", address.Host))
+		return nil, i18n.Errorf("your token would travel to %s unencrypted; use https://", address.Host)
 	}
 	address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), socket.Path) + socket.Path
 	return address, nil

@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -14,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 	"suna/internal/protocol"
 )
 
@@ -27,7 +27,7 @@ func start(ctx context.Context, folder config.Folder, caller protocol.Caller) (*
 	}
 	lock, err := acquire(ctx, filepath.Join(folder.Run(), "start.lock"))
 	if err != nil {
-		return nil, fmt.Errorf("another client is still starting the daemon: %w", err)
+		return nil, i18n.Errorf("another client is still starting the daemon: %w", err)
 	}
 	defer lock.Close()
 	if c, err := Connect(ctx, folder, caller); !errors.Is(err, ErrNotRunning) {
@@ -38,7 +38,7 @@ func start(ctx context.Context, folder config.Folder, caller protocol.Caller) (*
 	}
 	c, err := Connect(ctx, folder, caller)
 	if errors.Is(err, ErrNotRunning) {
-		err = fmt.Errorf("the daemon did not start; see %s", filepath.Dir(folder.Log()))
+		err = i18n.Errorf("the daemon did not start; see %s", filepath.Dir(folder.Log()))
 	}
 	return c, err
 }
@@ -52,7 +52,7 @@ func spawn(folder config.Folder, env config.Env) error {
 	}
 	keepDescriptors()
 	cmd := exec.Command(program, "daemon")
-	cmd.Dir, cmd.SysProcAttr = string(folder), detached()
+	cmd.Dir, cmd.SysProcAttr = string(folder), Detached()
 	// The daemon outlives this client and serves others, so it gets only what
 	// describes the machine: no key, and nothing of this terminal's.
 	cmd.Env = []string{"SUNA_HOME=" + string(folder)}
@@ -66,7 +66,7 @@ func spawn(folder config.Folder, env config.Env) error {
 		return err
 	}
 	if err := cmd.Start(); err != nil {
-		return fmt.Errorf("cannot start the daemon: %w", err)
+		return i18n.Errorf("cannot start the daemon: %w", err)
 	}
 	complaint, err := io.ReadAll(output)
 	go cmd.Wait() //nolint:errcheck // only so that a daemon which exits first leaves no zombie
@@ -85,7 +85,7 @@ func awaitExit(ctx context.Context, folder config.Folder) error {
 	defer starting.Close()
 	lock, err := acquire(ctx, folder.Lock())
 	if err != nil {
-		return fmt.Errorf("the daemon has not stopped: %w", err)
+		return i18n.Errorf("the daemon has not stopped: %w", err)
 	}
 	return lock.Close()
 }

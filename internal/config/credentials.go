@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"reflect"
 	"strings"
 	"unicode"
@@ -74,7 +73,7 @@ func CleanKey(key string) (string, error) {
 	stray := func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || r == '"' || r == '\'' }
 	key = strings.TrimFunc(strings.TrimPrefix(strings.TrimFunc(key, stray), "Bearer "), stray)
 	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "", errors.New(i18n.English("has a line break or another character that no API key has; copy the key again"))
+		return "", i18n.Errorf("has a line break or another character that no API key has; copy the key again")
 	}
 	return key, nil
 }

@@ -55,7 +55,7 @@ func decode(file, text string, into any) (*source, error) {
 	var spelled []byte
 	s.document, spelled = scan(strings.ReplaceAll(text, "\r\n", "\n"), s.root)
 	if s.excess > 0 {
-		return nil, &Error{File: file, Line: s.lineAt(s.excess), Err: errors.New(i18n.English("is past the limit of %d entries or %d levels of nesting", maxItems, maxDepth))}
+		return nil, &Error{File: file, Line: s.lineAt(s.excess), Err: i18n.Errorf("is past the limit of %d entries or %d levels of nesting", maxItems, maxDepth)}
 	}
 	if err := s.checkShapes(); err != nil {
 		return nil, err
@@ -105,18 +105,18 @@ func kindAt(it *item, i int) unstable.Kind {
 
 func (s *source) unknown(table schema, name string) error {
 	if name == "api_key" {
-		return errors.New(i18n.English("unknown key; API keys belong in credentials.toml, under [PROVIDER]"))
+		return i18n.Errorf("unknown key; API keys belong in credentials.toml, under [PROVIDER]")
 	}
 	if slices.Contains(s.root.fields(), name) && name != "" {
-		return errors.New(i18n.English("unknown key here; it belongs at the top of the file, before any table"))
+		return i18n.Errorf("unknown key here; it belongs at the top of the file, before any table")
 	}
 	if homes := s.root.homesOf(name); homes != nil {
-		return errors.New(i18n.English("unknown key here; it belongs under %s", strings.Join(homes, " / ")))
+		return i18n.Errorf("unknown key here; it belongs under %s", strings.Join(homes, " / "))
 	}
 	if nearest := Nearest(name, table.fields()); nearest != "" {
-		return errors.New(i18n.English("unknown key; did you mean %s?", nearest))
+		return i18n.Errorf("unknown key; did you mean %s?", nearest)
 	}
-	return errors.New(i18n.English("unknown key"))
+	return i18n.Errorf("unknown key")
 }
 
 func (s *source) syntaxError(err error) error {
@@ -137,7 +137,7 @@ func (s *source) syntaxError(err error) error {
 	stray, _ := utf8.DecodeRuneInString(line[min(column-1, len(line)):])
 	isStray := stray >= utf8.RuneSelf && stray != utf8.RuneError
 	if isStray {
-		located.Err = errors.New(i18n.English("has %s, which may stand only inside straight quotes or a comment", fmt.Sprintf("%#U", stray)))
+		located.Err = i18n.Errorf("has %s, which may stand only inside straight quotes or a comment", fmt.Sprintf("%#U", stray))
 	}
 
 	key, value, _ := strings.Cut(line, "=")
@@ -154,9 +154,9 @@ func (s *source) syntaxError(err error) error {
 	switch {
 	case isStray, strings.Contains(err.Error(), "already"):
 	case strings.Contains(value, `\`) && strings.Contains(value, `"`):
-		located.Err = errors.New(i18n.English("put text that has backslashes in 'single quotes'"))
+		located.Err = i18n.Errorf("put text that has backslashes in 'single quotes'")
 	case expected.is(reflect.Bool):
-		located.Err = errors.New(i18n.English("must be true or false, in lower case"))
+		located.Err = i18n.Errorf("must be true or false, in lower case")
 	case !strings.ContainsAny(value, `"'[{`) && expected.mismatch(unstable.Invalid) != "":
 		located.Err = errors.New(expected.mismatch(unstable.Invalid))
 	}

@@ -133,11 +133,11 @@ func (e *Editor) Append(key []string, value any) error {
 
 func (e *Editor) checkKey(key []string) error {
 	if len(key) == 0 || e.root.at(key).Type == nil {
-		return &Error{Key: dotted(key), Err: errors.New(i18n.English("there is no such setting"))}
+		return &Error{Key: dotted(key), Err: i18n.Errorf("there is no such setting")}
 	}
 	for i, part := range key {
 		if e.root.at(key[:i]).is(reflect.Slice) && !slices.Contains(e.keys(key[:i]), part) {
-			return &Error{Key: dotted(key[:i]), Err: errors.New(i18n.English("has no element %s", part))}
+			return &Error{Key: dotted(key[:i]), Err: i18n.Errorf("has no element %s", part)}
 		}
 	}
 	return nil

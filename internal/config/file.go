@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -54,7 +53,7 @@ func readFile(path string) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, errors.New(i18n.English("is not a regular file"))
+		return nil, i18n.Errorf("is not a regular file")
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -68,18 +67,18 @@ func readFile(path string) ([]byte, error) {
 	return data, err
 }
 
-func tooLarge() error { return errors.New(i18n.English("is larger than the limit of 1 MiB")) }
+func tooLarge() error { return i18n.Errorf("is larger than the limit of 1 MiB") }
 
 // rewrite replaces a file's text with what change makes of it, in the same
 // encoding. Readers see the old file or the new one, and writers take turns.
 func rewrite(path string, private bool, change func(text string) (string, error)) error {
 	target := followLinks(path)
 	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
-		return fmt.Errorf("cannot save %s: %w", path, err)
+		return i18n.Errorf("cannot save %s: %w", path, err)
 	}
 	unlock, err := lock(target + ".lock")
 	if err != nil {
-		return fmt.Errorf("cannot save %s: %w", path, err)
+		return i18n.Errorf("cannot save %s: %w", path, err)
 	}
 	defer unlock()
 
@@ -96,7 +95,7 @@ func rewrite(path string, private bool, change func(text string) (string, error)
 		err = replace(target, data, private)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot save %s: %w", path, err)
+		return i18n.Errorf("cannot save %s: %w", path, err)
 	}
 	return nil
 }
@@ -125,7 +124,7 @@ func lock(path string) (unlock func(), err error) {
 	for {
 		l := flock.New(path)
 		if _, err := l.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-			return nil, errors.New(i18n.English("another program holds %s", path))
+			return nil, i18n.Errorf("another program holds %s", path)
 		} else if err != nil {
 			return nil, err
 		}
@@ -148,7 +147,7 @@ func replace(path string, data []byte, private bool) error {
 	mode := fs.FileMode(0o600)
 	if info, err := os.Stat(path); err == nil {
 		if !info.Mode().IsRegular() || info.Mode()&0o200 == 0 {
-			return errors.New(i18n.English("the file is read-only"))
+			return i18n.Errorf("the file is read-only")
 		}
 		if !private {
 			mode = info.Mode().Perm()

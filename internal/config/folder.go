@@ -2,11 +2,12 @@ package config
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"suna/internal/i18n"
 )
 
 // Folder is the absolute path of a data folder. Each has its own daemon.
@@ -20,7 +21,7 @@ func FindFolder(env Env) (Folder, error) {
 	}
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
 		if env.Home() == "" {
-			return "", errors.New("cannot find your home folder: set SUNA_HOME to where Suna should keep its data")
+			return "", i18n.Errorf("cannot find your home folder: set SUNA_HOME to where Suna should keep its data")
 		}
 		path = filepath.Join(env.Home(), rest)
 	}
@@ -32,11 +33,11 @@ func FindFolder(env Env) (Folder, error) {
 func (f Folder) Create() error {
 	for _, dir := range []string{string(f), f.Run(), filepath.Dir(f.Socket())} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return fmt.Errorf("cannot create the data folder: %w", err)
+			return i18n.Errorf("cannot create the data folder: %w", err)
 		}
 		// This fails on a folder that another user put there first.
 		if err := makePrivate(dir); err != nil {
-			return fmt.Errorf("cannot make the data folder private: %w", err)
+			return i18n.Errorf("cannot make the data folder private: %w", err)
 		}
 	}
 	return nil
@@ -76,7 +77,7 @@ func (f Folder) Shared() []string {
 func (f Folder) CheckSocket() error {
 	dir := filepath.Dir(f.Socket())
 	if info, err := os.Lstat(dir); err == nil && dir != f.Run() && !private(info) {
-		return fmt.Errorf("%s is not private to you; remove it, or set SUNA_HOME to a shorter path", dir)
+		return i18n.Errorf("%s is not private to you; remove it, or set SUNA_HOME to a shorter path", dir)
 	}
 	return nil
 }

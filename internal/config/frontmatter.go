@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"regexp"
 	"strconv"
 	"strings"
@@ -39,13 +38,13 @@ var (
 func FrontMatter(text string, fields any) (body string, err error) {
 	match := frontMatter().FindStringSubmatch(text)
 	if match == nil {
-		return "", errors.New(i18n.English("it does not start with front matter between two --- lines"))
+		return "", i18n.Errorf("it does not start with front matter between two --- lines")
 	}
 	// The newline stands for the opening line, so that errors count lines as the file does.
 	head := "\n" + match[1]
 	if err = yaml.Unmarshal([]byte(head), fields); err != nil {
 		if yaml.Unmarshal([]byte(repair(head)), fields) != nil {
-			return "", errors.New(i18n.English("its front matter is not valid: %s", err))
+			return "", i18n.Errorf("its front matter is not valid: %s", err)
 		}
 	}
 	return strings.TrimSpace(text[len(match[0]):]), nil

@@ -2,7 +2,6 @@ package config
 
 import (
 	_ "embed"
-	"errors"
 	"fmt"
 	"os"
 
@@ -10,17 +9,24 @@ import (
 )
 
 //go:embed template.toml
-var template string
+var englishTemplate string
+
+//go:embed template.zh.toml
+var chineseTemplate string
 
 // Init writes a settings file that has the defaults and explains them. With force
 // it replaces one that exists, and returns the name that the old one is kept under.
-func Init(path string, force bool) (backup string, err error) {
+func Init(path string, lang i18n.Lang, force bool) (backup string, err error) {
+	template := englishTemplate
+	if lang == i18n.Zh {
+		template = chineseTemplate
+	}
 	err = rewrite(path, false, func(text string) (string, error) {
 		if isBlank(text) {
 			return template, nil
 		}
 		if !force {
-			return "", &Error{File: path, Err: errors.New(i18n.English("exists already; --force replaces it"))}
+			return "", &Error{File: path, Err: i18n.Errorf("exists already; --force replaces it")}
 		}
 		for n := 1; ; n++ {
 			backup = fmt.Sprintf("%s.%d.bak", path, n)

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2/unstable"
+
 	"suna/internal/i18n"
 )
 
@@ -32,6 +34,34 @@ func Load(path string) (*Config, error) {
 		return nil, err
 	}
 	return parse(path, text)
+}
+
+// LoadUI reads only the [ui] table, which every client needs as it starts. So a
+// mistake elsewhere in the file is still reported in the user's language.
+func LoadUI(path string) UI {
+	text, _, _ := readText(path)
+	var parser unstable.Parser
+	parser.Reset([]byte(text))
+	var kept strings.Builder
+	for inUI, top := false, true; parser.NextExpression(); {
+		node := parser.Expression()
+		keys := node.Key()
+		keys.Next()
+		switch first := strings.ToLower(string(keys.Node().Data)); {
+		case node.Kind != unstable.KeyValue:
+			if inUI, top = first == "ui" && keys.IsLast(), false; inUI {
+				kept.WriteString("[ui]\n")
+			}
+		case inUI, top && first == "ui":
+			kept.WriteString(string(parser.Raw(node.Raw)) + "\n")
+		}
+	}
+	if kept.Len() > 0 {
+		if c, err := parse(path, kept.String()); err == nil {
+			return c.UI
+		}
+	}
+	return Defaults().UI
 }
 
 func parse(path, text string) (*Config, error) {
@@ -93,7 +123,7 @@ func choose(value string, allowed []string) (string, error) {
 			return choice, nil
 		}
 	}
-	return "", errors.New(i18n.English("%q is not one of %s", value, strings.Join(allowed, ", ")))
+	return "", i18n.Errorf("%q is not one of %s", value, strings.Join(allowed, ", "))
 }
 
 // A checker tidies the values of one table, and keeps the first mistake.

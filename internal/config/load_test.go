@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"suna/internal/i18n"
+
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -239,15 +241,31 @@ func FuzzLoad(f *testing.F) {
 
 func TestInitWritesTheDefaults(t *testing.T) {
 	path := write(t, "[broken")
-	if _, err := Init(path, false); err == nil {
+	if _, err := Init(path, i18n.En, false); err == nil {
 		t.Error("a file was replaced without force")
 	}
-	backup, err := Init(path, true)
+	backup, err := Init(path, i18n.En, true)
 	if err != nil || read(t, backup) != "[broken" || meaning(load(t, path)) != meaning(Defaults()) {
 		t.Errorf("got %v and %s", err, meaning(load(t, path)))
 	}
-	examples := regexp.MustCompile(`(?m)^# (\[|\w+ = )`).ReplaceAllString(template, "$1")
-	if c := load(t, write(t, examples)); len(c.Models) != 2 || c.Warnings != nil {
-		t.Errorf("the examples give %+v", c)
+	for _, template := range []string{englishTemplate, chineseTemplate} {
+		examples := regexp.MustCompile(`(?m)^# (\[|\w+ = )`).ReplaceAllString(template, "$1")
+		if c := load(t, write(t, examples)); len(c.Models) != 2 || c.Warnings != nil {
+			t.Errorf("the examples give %+v", c)
+		}
+	}
+	if meaning(load(t, write(t, chineseTemplate))) != meaning(Defaults()) {
+		t.Error("the Chinese template does not give the defaults")
+	}
+}
+
+func TestLoadUIReadsItsTableHoweverItIsWritten(t *testing.T) {
+	for _, text := range []string{
+		"[ui]\r\nlocale = 'zh_CN' # mine\r\n", "UI.Locale = 'ZH'\n[guard]\nmode = 'wrong'", "ui = { locale = 'zh' }",
+		"[agent]\nui = 1\n[ui]\nlocale = 'zh'\n[ui.more]\nlocale = 'en'\n[broken",
+	} {
+		if ui := LoadUI(write(t, text)); ui != (UI{"auto", "zh", "compact"}) {
+			t.Errorf("%q gives %+v", text, ui)
+		}
 	}
 }

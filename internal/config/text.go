@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"strings"
 	"unicode/utf8"
 
@@ -30,5 +29,5 @@ func StrictText(data []byte) (string, error) {
 }
 
 func errNotText() error {
-	return errors.New(i18n.English("this is not UTF-8 text; save the file as UTF-8"))
+	return i18n.Errorf("this is not UTF-8 text; save the file as UTF-8")
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -23,9 +22,9 @@ func ParseURL(address string) (*url.URL, error) {
 	switch {
 	case err != nil, u.Hostname() == "", u.Scheme != "http" && u.Scheme != "https",
 		bare && !strings.ContainsAny(u.Host, ".:") && !IsLoopback(u.Host):
-		return nil, errors.New(i18n.English("must be an address such as https://api.example.com/v1"))
+		return nil, i18n.Errorf("must be an address such as https://api.example.com/v1")
 	case u.User != nil, slices.ContainsFunc([]string{"key", "api_key", "api-key", "apikey", "token"}, u.Query().Has):
-		return nil, errors.New(i18n.English("must not hold a password or key; the key belongs in credentials.toml"))
+		return nil, i18n.Errorf("must not hold a password or key; the key belongs in credentials.toml")
 	}
 	u.Host, u.Fragment = strings.ToLower(u.Host), ""
 	if bare && IsLoopback(u.Hostname()) {

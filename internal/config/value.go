@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -40,7 +41,7 @@ func encode(v any) (value, error) {
 	var parser unstable.Parser
 	parser.Reset(b.Bytes())
 	if !parser.NextExpression() {
-		return value{}, fmt.Errorf("cannot write this %T in TOML", v)
+		return value{}, fmt.Errorf("%T: %w", v, errors.ErrUnsupported)
 	}
 	return restyle(parser.Expression().Value()), nil
 }

@@ -14,7 +14,6 @@ import (
 	"suna/internal/agent"
 	"suna/internal/hook"
 	"suna/internal/i18n"
-	"suna/internal/plain"
 	"suna/internal/protocol"
 	"suna/internal/session"
 	"suna/internal/skill"
@@ -128,7 +127,7 @@ func (s *setup) askTrust(ctx context.Context, r *session.Run) (none session.Feat
 func describeExtensions(extensions []protocol.Extension) string {
 	var lines []string
 	for _, e := range extensions {
-		lines = append(lines, fmt.Sprintf("%s %s (%s)", e.Kind, plain.Line(e.Name), plain.Line(e.Path)))
+		lines = append(lines, e.Title())
 		for _, finding := range e.Findings {
 			lines = append(lines, "  "+strings.ReplaceAll(finding, "\n", "\n    "))
 		}

@@ -71,8 +71,8 @@ func addModel(ctx context.Context, s provider.Source, p protocol.AddModelParams)
 	return modelInfo(c), err
 }
 
-func defaultModel(_ context.Context, s provider.Source, p protocol.ModelRef) (protocol.ModelInfo, error) {
-	c, err := s.SetDefault(p.Ref)
+func defaultModel(ctx context.Context, s provider.Source, p protocol.ModelRef) (protocol.ModelInfo, error) {
+	c, err := s.SetDefault(ctx, p.Ref)
 	return modelInfo(c), err
 }
 

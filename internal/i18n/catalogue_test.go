@@ -1,28 +1,40 @@
-package i18n
+package i18n_test
 
 import (
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"suna/internal/cli"
+	"suna/internal/config"
 )
 
 func TestCatalogueMatchesSource(t *testing.T) {
-	used := formatsInSource(t)
+	used := textsInSource(t)
+	for _, text := range cli.HelpTexts(cli.Commands()) {
+		used[*text] = "the help"
+	}
+	for _, text := range systemErrors {
+		used[text] = "the system"
+	}
+	maps.Copy(used, builtInSkills(t))
 	translated := map[string]string{}
-	names, _ := fs.Glob(catalogues, "zh/*.toml")
+	names, _ := filepath.Glob("zh/*.toml")
 	for _, name := range names {
-		data, _ := catalogues.ReadFile(name)
+		data, _ := os.ReadFile(name)
 		var entries map[string]string
 		if err := toml.Unmarshal(data, &entries); err != nil {
 			t.Fatalf("%s: %v", name, err)
@@ -41,6 +53,10 @@ func TestCatalogueMatchesSource(t *testing.T) {
 			if !maps.Equal(verbs(english), verbs(chinese)) {
 				t.Errorf("%s: %q and %q format different arguments", name, english, chinese)
 			}
+			if flags := regexp.MustCompile(`--[a-z][a-z-]*`); used[english] == "the help" &&
+				(strings.Count(english, "`") != strings.Count(chinese, "`") || len(flags.FindAllString(english, -1)) != len(flags.FindAllString(chinese, -1))) {
+				t.Errorf("%s: %q and %q name different flags or values", name, english, chinese)
+			}
 		}
 	}
 	for format, place := range used {
@@ -48,6 +64,24 @@ func TestCatalogueMatchesSource(t *testing.T) {
 			t.Errorf("%s: no Chinese for %q", place, format)
 		}
 	}
+}
+
+// systemErrors are those that most often end a message.
+var systemErrors = []string{"no such file or directory", "permission denied", "is a directory", "not a directory", "connection refused",
+	"no space left on device", "read-only file system", "address already in use", "executable file not found in $PATH"}
+
+func builtInSkills(t *testing.T) map[string]string {
+	descriptions := map[string]string{}
+	paths, _ := filepath.Glob("../skill/builtin/*/SKILL.md")
+	for _, path := range paths {
+		var skill struct{ Description string }
+		text, _ := config.ReadText(path)
+		if _, err := config.FrontMatter(text, &skill); err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+		descriptions[skill.Description] = path
+	}
+	return descriptions
 }
 
 func TestVerbsFollowExplicitIndexes(t *testing.T) {
@@ -78,9 +112,15 @@ func verbs(format string) map[int]string {
 	return found
 }
 
-// formatsInSource maps the format of every call of T and English, on any
-// system, to one place where it stands.
-func formatsInSource(t *testing.T) map[string]string {
+// termTypes are the types whose values people read, through Lang.Term.
+var termTypes = []string{"RunStatus", "GoalStatus", "MCPStatus", "SkillState", "Source", "Decision"}
+
+// forPeople matches the packages whose errors no model reads.
+var forPeople = regexp.MustCompile(`^internal/(cli|client|config|demo|provider|report)/`)
+
+// textsInSource maps each format and term that is translated, on any system, to
+// one place where it stands.
+func textsInSource(t *testing.T) map[string]string {
 	formats, files, root := map[string]string{}, token.NewFileSet(), os.DirFS(filepath.Join("..", ".."))
 	err := fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -101,17 +141,26 @@ func formatsInSource(t *testing.T) map[string]string {
 			return err
 		}
 		for node := range ast.Preorder(file) {
+			place := fmt.Sprintf("%s:%d", path, files.Position(node.Pos()).Line)
+			if spec, ok := node.(*ast.ValueSpec); ok && len(spec.Values) == 1 && slices.Contains(termTypes, fmt.Sprint(spec.Type)) {
+				if term, ok := literal(spec.Values[0]); ok {
+					formats["term:"+term] = place
+				}
+			}
 			call, ok := node.(*ast.CallExpr)
 			if !ok || len(call.Args) == 0 {
 				continue
 			}
-			if fun, ok := call.Fun.(*ast.SelectorExpr); !ok || fun.Sel.Name != "T" && fun.Sel.Name != "English" {
-				continue
-			}
-			place := fmt.Sprintf("%s:%d", path, files.Position(call.Pos()).Line)
-			if format, ok := literal(call.Args[0]); ok {
+			format, isLiteral := literal(call.Args[0])
+			switch name := types.ExprString(call.Fun); {
+			case name == "errors.New", name == "fmt.Errorf":
+				if forPeople.MatchString(path) && strings.Count(format, " ") > 1 {
+					t.Errorf("%s: %q cannot be translated; use i18n.Errorf", place, format)
+				}
+			case name != "i18n.English" && name != "i18n.Errorf" && !strings.HasSuffix(name, ".T"):
+			case isLiteral:
 				formats[format] = place
-			} else {
+			default:
 				t.Errorf("%s: the format must be a literal", place)
 			}
 		}

@@ -38,16 +38,35 @@ func Choose(setting string, getenv func(string) string) Lang {
 
 // T formats a message in the language. The format must be a literal.
 func (l Lang) T(format string, args ...any) string {
-	if l == Zh {
-		format = cmp.Or(chinese()[format], format)
-	}
-	return fmt.Sprintf(format, args...)
+	return fmt.Sprintf(l.Exact(format), args...)
 }
+
+// Exact translates a text that the catalogue has word for word, such as help or
+// a built-in skill's description. Any other comes back unchanged.
+func (l Lang) Exact(text string) string {
+	if l == Zh {
+		return cmp.Or(chinese()[text], text)
+	}
+	return text
+}
+
+// Term names a value of the protocol, such as a status. In English that is the
+// value itself, as JSON and the manual have it.
+func (l Lang) Term(value string) string {
+	return strings.TrimPrefix(l.Exact(termPrefix+value), termPrefix)
+}
+
+// termPrefix keeps terms apart from messages that are the same word.
+const termPrefix = "term:"
 
 // English formats a message that is shown later, to readers whose language is
 // not known yet. The log and the model get it in English; a client passes it
 // through Translate. The format must be a literal.
 func English(format string, args ...any) string { return fmt.Sprintf(format, args...) }
+
+// Errorf is fmt.Errorf for an error that people read. It is translated as the
+// messages of English are.
+func Errorf(format string, args ...any) error { return fmt.Errorf(format, args...) }
 
 // Translate returns a message made by English in the language. Any other text
 // comes back unchanged.
@@ -67,8 +86,11 @@ func (l Lang) Translate(message string) string {
 			for _, arg := range match[1:] {
 				args = append(args, arg)
 			}
-			if strings.HasSuffix(t.chinese, "：%s") { // what follows a colon may be a message itself
-				args[len(args)-1] = l.Translate(match[len(args)])
+			// What follows a colon may be a message itself, or a list of them.
+			if last := len(args) - 1; strings.HasSuffix(t.chinese, "：%s") {
+				args[last] = l.Translate(match[last+1])
+			} else if strings.HasSuffix(t.chinese, "：\n%s") {
+				args[last] = l.TranslateLines(match[last+1])
 			}
 			return fmt.Sprintf(t.chinese, args...)
 		}

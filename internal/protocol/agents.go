@@ -1,5 +1,10 @@
 package protocol
 
+import (
+	"suna/internal/i18n"
+	"suna/internal/plain"
+)
+
 // The methods about agents, and about trust in what a project brings.
 var (
 	// Agents lists those that a session with these settings could use.
@@ -60,6 +65,20 @@ type Extension struct {
 	// Findings are what a person should know before trusting it.
 	Findings []string `json:"findings,omitempty"`
 	Trusted  bool     `json:"trusted"`
+}
+
+// Title says in one line what an extension is, and where.
+func (e Extension) Title() string {
+	name, path := plain.Line(e.Name), plain.Line(e.Path)
+	switch e.Kind {
+	case "agent":
+		return i18n.English("agent %s (%s)", name, path)
+	case "hook":
+		return i18n.English("hook %s (%s)", name, path)
+	case "mcp":
+		return i18n.English("MCP server %s (%s)", name, path)
+	}
+	return i18n.English("skill %s (%s)", name, path)
 }
 
 // TrustParams grant or revoke trust in extensions, as they were listed.

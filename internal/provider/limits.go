@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 	"suna/internal/llm"
 	"suna/internal/provider/catalogue"
 )
@@ -33,7 +34,7 @@ func describe(m *llm.Model, settings config.Model) error {
 	}
 	var err error
 	if m.Extra, err = json.Marshal(settings.Reasoning); err != nil {
-		return &config.Error{Key: "reasoning", Err: fmt.Errorf("cannot be sent to %s: %w", m.Ref(), err)}
+		return &config.Error{Key: "reasoning", Err: i18n.Errorf("cannot be sent to %s: %w", m.Ref(), err)}
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -46,7 +45,7 @@ func (r *resolver) findCurrent() (n name, err error) {
 	if len(r.Config.Models) > 0 {
 		n, err = name{r.Config.Models[0].Provider, r.Config.Models[0].Model}, nil
 	} else if r.variables.BaseURL != "" {
-		err = &config.Error{Key: "SUNA_BASE_URL", Err: errors.New(i18n.English("needs a model: set SUNA_MODEL or pass --model"))}
+		err = &config.Error{Key: "SUNA_BASE_URL", Err: i18n.Errorf("needs a model: set SUNA_MODEL or pass --model")}
 	} else if offered := r.offered(); len(offered) > 0 {
 		n, err = offered[0], nil
 	}

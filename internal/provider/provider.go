@@ -16,9 +16,9 @@ import (
 )
 
 // ErrNoModel matches the error of a caller who has no model, which says how to get one.
-var ErrNoModel = errors.New(i18n.English(`no model is set up yet. Do one of these:
+var ErrNoModel = i18n.Errorf(`no model is set up yet. Do one of these:
   set a key:          export ANTHROPIC_API_KEY=…  (or OPENAI_API_KEY, DEEPSEEK_API_KEY, …)
-  or add any server:  suna provider add ollama/qwen3  (or NAME/MODEL base=URL key=KEY)`))
+  or add any server:  suna provider add ollama/qwen3  (or NAME/MODEL base=URL key=KEY)`)
 
 // mistake makes an error that the user can correct.
 func mistake(message string) error { return &config.Error{Err: errors.New(message)} }
@@ -167,7 +167,7 @@ func ParseTokens(text string) (int, error) {
 	}
 	n, err := strconv.Atoi(digits)
 	if err != nil || n <= 0 {
-		return 0, errors.New(i18n.English("%q is not a number of tokens, such as 128000", text))
+		return 0, i18n.Errorf("%q is not a number of tokens, such as 128000", text)
 	}
 	return n, nil
 }

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"suna/internal/config"
 	"suna/internal/i18n"
+	"suna/internal/provider/catalogue"
 )
 
 // edit changes the settings file. The function sees the settings as the file has
@@ -152,19 +156,45 @@ func (r *resolver) put(e *config.Editor, old name, m config.Model, activate bool
 }
 
 // SetDefault makes a model the one that new sessions use.
-func (s Source) SetDefault(ref string) (c Choice, err error) {
-	err = s.edit(func(r *resolver, e *config.Editor) error {
-		n, err := r.lookUp(ref)
-		if err != nil {
-			return err
-		}
-		if c, err = r.choose(n.spec()); err != nil {
-			return err
-		}
-		c.Active = true
-		return e.Set([]string{"active_model"}, n.String())
-	})
-	return c, err
+func (s Source) SetDefault(ctx context.Context, ref string) (Choice, error) {
+	c, err := s.withoutOverrides().Choose(Spec{Model: config.Model{Model: ref}})
+	if err == nil && c.Saved == nil {
+		err = s.checkOffered(ctx, c)
+	}
+	if err != nil {
+		return c, err
+	}
+	c.Active = true
+	return c, s.edit(func(_ *resolver, e *config.Editor) error { return e.Set([]string{"active_model"}, c.Ref()) })
+}
+
+// checkOffered refuses a model that neither the catalogue nor its server knows,
+// since any word at all can be read as a model of the current provider.
+func (s Source) checkOffered(ctx context.Context, c Choice) error {
+	if err := c.NeedsKey(); err != nil {
+		return err
+	}
+	p := presetAt(c.BaseURL)
+	if _, listed := catalogue.Find(p.vendor, c.Name); listed || c.Name == p.Model {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	all, _ := s.listings(ctx, c.Model) // a server that lists nothing vouches for nothing
+	if find(all, c.Name).ID != "" {
+		return nil
+	}
+	refs := map[string]string{} // by the word that a user would type
+	for _, l := range all {
+		refs[strings.ToLower(l.ID)] = c.Provider + "/" + l.ID
+	}
+	for _, m := range s.Config.Models {
+		refs[m.Provider], refs[strings.ToLower(m.Model)] = cmp.Or(refs[m.Provider], m.Ref()), m.Ref()
+	}
+	if meant := config.Nearest(c.Name, slices.Sorted(maps.Keys(refs))); meant != "" {
+		return mistake(i18n.English("there is no model %s; did you mean %s? If not, `suna provider add %s --default` saves it", c.Ref(), refs[meant], c.Ref()))
+	}
+	return mistake(i18n.English("%s is not saved, and its server does not list it; if the name is right, `suna provider add %s --default` saves it", c.Ref(), c.Ref()))
 }
 
 // Remove deletes a saved model. With a provider's last model goes its key, unless

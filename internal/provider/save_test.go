@@ -11,7 +11,7 @@ import (
 )
 
 func TestAddDefaultRemove(t *testing.T) {
-	base := serve(t, pages{"/v1/models": `{"data":[{"id":"eyes","capabilities":{"vision":true}}]}`})
+	base := serve(t, pages{"/v1/models": `{"data":[{"id":"eyes","capabilities":{"vision":true}},{"id":"d"}]}`})
 	s := source(t, "# mine\n", "", "SUNA_MODEL=x/y,SUNA_BASE_URL="+serve(t, pages{})+",SUNA_API_KEY=passing")
 	expect := func(err error, want string) {
 		t.Helper()
@@ -36,7 +36,11 @@ func TestAddDefaultRemove(t *testing.T) {
 	expect(add("lab/eyes", "", "", "lab/a"), "is saved already")
 	expect(s.Remove("lab/eyes"), "lab/a lab/a@BASE/v1:openai_responses[] map[lab:{k 127.0.0.1 <nil>}]")
 	expect(add("lab/c", "", "new", "lab/a"), "lab/c lab/c@BASE/v1:openai_responses[] map[lab:{new 127.0.0.1 <nil>}]")
-	_, err := s.SetDefault("d")
+	_, err := s.SetDefault(t.Context(), "eyse")
+	expect(err, "there is no model lab/eyse; did you mean lab/eyes?")
+	_, err = s.SetDefault(t.Context(), "deepseek")
+	expect(err, "needs an API key")
+	_, err = s.SetDefault(t.Context(), "d")
 	expect(err, "lab/d lab/c@BASE/v1:openai_responses[] map[lab:{new 127.0.0.1 <nil>}]")
 	expect(s.Remove("lab/d"), "is not a model in")
 	expect(s.Remove("c"), " map[]")

@@ -193,7 +193,7 @@ func (s Source) ServerModels(ctx context.Context, spec Spec) ([]llm.Model, error
 	defer cancel()
 	all, err := s.listings(ctx, c.Model)
 	if err != nil {
-		return nil, errors.New(i18n.English("cannot list the models of %s: %v", c.BaseURL, err))
+		return nil, i18n.Errorf("cannot list the models of %s: %v", c.BaseURL, err)
 	}
 	models := make([]llm.Model, 0, len(all))
 	for _, l := range all {
@@ -260,7 +260,7 @@ func (s Source) call(ctx context.Context, m llm.Model, path string, body []byte,
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return errors.New(i18n.English("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)))
+		return i18n.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
 	}
 	const mostBytes = 16 << 20
 	err = json.NewDecoder(io.LimitReader(resp.Body, mostBytes)).Decode(into)

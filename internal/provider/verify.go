@@ -57,13 +57,13 @@ func (c Choice) explain(err error) error {
 	said := strings.TrimSuffix(plain.Short(failure.Message, 600), ".")
 	switch {
 	case failure.Kind == llm.Rejected:
-		return errors.New(i18n.English("%s rejected the request (HTTP %d): %s. Check the model's name, protocol and reasoning settings", failure.Server, failure.Status, said))
+		return i18n.Errorf("%s rejected the request (HTTP %d): %s. Check the model's name, protocol and reasoning settings", failure.Server, failure.Status, said)
 	case failure.Kind != llm.Unauthorized:
 		return err
 	case c.KeyFrom != "":
-		return errors.New(i18n.English("%s refused the key in %s (HTTP %d): %s. Check that the key is whole and still valid", failure.Server, c.KeyFrom, failure.Status, said))
+		return i18n.Errorf("%s refused the key in %s (HTTP %d): %s. Check that the key is whole and still valid", failure.Server, c.KeyFrom, failure.Status, said)
 	case c.Withheld != "":
-		return errors.New(i18n.English("%s wants a key, and %s. Give this server its own key, or name the variable in api_key_env", failure.Server, c.Withheld))
+		return i18n.Errorf("%s wants a key, and %s. Give this server its own key, or name the variable in api_key_env", failure.Server, c.Withheld)
 	}
-	return errors.New(i18n.English("%s wants a key, and there is none. Add the model with its key, or set SUNA_API_KEY", failure.Server))
+	return i18n.Errorf("%s wants a key, and there is none. Add the model with its key, or set SUNA_API_KEY", failure.Server)
 }

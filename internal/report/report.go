@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"suna/internal/i18n"
 	"suna/internal/plain"
 	"suna/internal/protocol"
@@ -51,9 +49,9 @@ func Spending(lang i18n.Lang, s protocol.Spending) string {
 		rows = append(rows, row(session.Name, session, plain.Short(session.Title, barWidth)))
 	}
 	if s.Total.Unpriced > 0 {
-		return table(rows) + "\n" + lang.T("Requests to a model with no known price, left out of the cost: %d", s.Total.Unpriced) + "\n"
+		return table(rows, true) + "\n" + lang.T("Requests to a model with no known price, left out of the cost: %d", s.Total.Unpriced) + "\n"
 	}
-	return table(rows)
+	return table(rows, true)
 }
 
 // Context shows where the tokens of a session's context go.
@@ -75,30 +73,7 @@ func Context(lang i18n.Lang, shares []protocol.Share, context protocol.Context) 
 		}
 		rows = append(rows, []string{names[share.Part], count(tokens), percent(share.Tokens, total), bar(share.Tokens, total)})
 	}
-	return lang.T("%s of %s tokens are in use (%s).", count(context.Used), count(context.Window), percent(context.Used, context.Window)) + "\n\n" + table(rows)
-}
-
-// table aligns the first and last columns left, and the figures between them right.
-func table(rows [][]string) string {
-	var widths [8]int
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], ansi.StringWidth(cell))
-		}
-	}
-	var b strings.Builder
-	for _, row := range rows {
-		var line strings.Builder
-		for i, cell := range row {
-			if pad := strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)); i == 0 || i == len(row)-1 {
-				line.WriteString(cell + pad + "  ")
-			} else {
-				line.WriteString(pad + cell + "  ")
-			}
-		}
-		b.WriteString(strings.TrimRight(line.String(), " ") + "\n")
-	}
-	return b.String()
+	return lang.T("%s of %s tokens are in use (%s).", count(context.Used), count(context.Window), percent(context.Used, context.Window)) + "\n\n" + table(rows, true)
 }
 
 func count(n int) string {

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"suna/internal/plain"
+	"suna/internal/protocol"
+)
+
+func (a *app) trustCommand() *cobra.Command {
+	var revoke bool
+	cmd := command("trust", "List this folder's own agents, hooks, MCP servers and skills; --trust accepts them", func(ctx context.Context, _ []string) error {
+		extensions, err := protocol.Extensions.Call(ctx, a, a.settings)
+		if err == nil && revoke {
+			_, err = protocol.SetTrust.Call(ctx, a, protocol.TrustParams{Extensions: extensions})
+			for i := range extensions {
+				extensions[i].Trusted = false
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return a.report(extensions, func(w io.Writer) { a.printExtensions(w, extensions) })
+	})
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "stop trusting them")
+	return cmd
+}
+
+func (a *app) printExtensions(w io.Writer, extensions []protocol.Extension) {
+	l := a.lang()
+	if len(extensions) == 0 {
+		fmt.Fprintln(w, l.T("This folder brings nothing of its own."))
+	}
+	for _, e := range extensions {
+		state := l.T("not trusted")
+		if e.Trusted {
+			state = l.T("trusted")
+		}
+		fmt.Fprintf(w, "%s: %s\n", l.Translate(e.Title()), state)
+		for _, finding := range e.Findings {
+			fmt.Fprintln(w, " ", plain.Visible(l.Translate(finding)))
+		}
+	}
+	if slices.ContainsFunc(extensions, func(e protocol.Extension) bool { return !e.Trusted }) {
+		fmt.Fprintln(w, l.T("To accept all of it as it is now, run: suna trust --trust"))
+	}
+}
