@@ -36,7 +36,10 @@ func (f *far) Enter(ctx context.Context, _ sandbox.Access) (sandbox.Machine, err
 	return f.conn.Machine(ctx), nil
 }
 
-func (f *far) Close() error { return f.input.Close() }
+func (f *far) Close() error {
+	f.input.Close() // the sandbox and its stream each do
+	return nil
+}
 
 func newFarWorld(t *testing.T, files ...string) (*world, *far) {
 	testenv.Need(t, "/usr/bin/python3")
