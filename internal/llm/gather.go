@@ -14,7 +14,7 @@ type gatherer struct {
 }
 
 const (
-	gatherPause = 12 * time.Millisecond // a third of a frame on the screen
+	gatherPause = 20 * time.Millisecond // less than a frame on the screen
 	gatherAfter = 100                   // brief waits; a short reply is never held up
 	// A read that takes less than this found its bytes there, and more may be.
 	gatherReady = 200 * time.Microsecond
