@@ -48,7 +48,11 @@ func (m *machine) Start(c sandbox.Command) (sandbox.Process, error) {
 	if m.Unconfined {
 		l = b.open
 	}
-	p, err := run(l, j, nil, nil, c.Output)
+	var after epilogue
+	if b.git != nil {
+		after = b.git.follow(m.Access)
+	}
+	p, err := run(l, j, streams{stderr: c.Output}, after)
 	if errors.Is(err, syscall.E2BIG) {
 		return nil, errors.New("the command is too long for this system: put it in a file and run that")
 	}

@@ -2,7 +2,6 @@ package local
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,9 +25,9 @@ func findRepository(project string) repository {
 		}
 		// A .git file can point anywhere, and may have come with a download. It
 		// counts only if the other side agrees that this is a part of it.
-		if dir := readPointer(entry, "gitdir: "); dir != "" {
+		if dir := readPointer(entry); dir != "" {
 			common := filepath.Dir(filepath.Dir(dir)) // from worktrees/NAME
-			if _, err := os.Stat(filepath.Join(common, "HEAD")); err == nil && readPointer(filepath.Join(dir, "gitdir"), "") == entry {
+			if _, err := os.Stat(filepath.Join(common, "HEAD")); err == nil && readPointer(filepath.Join(dir, "gitdir")) == entry {
 				return repository{root, dir, common}
 			}
 			if parent := filepath.Dir(root); parent != root && sandbox.Within(findRepository(parent).common, dir) {
@@ -55,21 +54,20 @@ func (r repository) protected() []string {
 	return paths
 }
 
-// readPointer returns the resolved path that one of git's one-line files holds
-// after prefix, or "".
-func readPointer(file, prefix string) string {
-	f, err := openRegular(file, os.O_RDONLY)
-	if err != nil {
+// readPointer returns the resolved path that one of git's one-line files holds, or "".
+func readPointer(file string) string {
+	text, _ := readSmall(file, 4096)
+	return pointerIn(file, text)
+}
+
+func pointerIn(file, text string) string {
+	// Git takes spaces for a part of the name.
+	path, prefixed := strings.TrimRight(text, "\r\n"), true
+	if filepath.Base(file) == ".git" {
+		path, prefixed = strings.CutPrefix(path, "gitdir: ")
+	}
+	if !prefixed || path == "" {
 		return ""
 	}
-	defer f.Close()
-	text, _ := io.ReadAll(io.LimitReader(f, 4096))
-	path, ok := strings.CutPrefix(strings.TrimSpace(string(text)), prefix)
-	if !ok || path == "" {
-		return ""
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(file), path)
-	}
-	return resolved(path)
+	return resolved(from(filepath.Dir(file), path))
 }

@@ -35,7 +35,8 @@ type box struct {
 	shell    string
 	env      config.Env
 	confined *launcher
-	open     *launcher // for unconfined commands, which see the user's processes and network
+	open     *launcher  // for unconfined commands, which see the user's processes and network
+	git      *gitKeeper // nil where commands are not confined
 
 	prepare sync.Once
 	ownTemp string // stands in for a temporary folder that commands cannot use freely
@@ -65,13 +66,15 @@ func newBox(setup Setup, t tier) (sandbox.Sandbox, error) {
 	if len(temps) > 0 {
 		b.info.Temp = temps[0]
 	}
+	repo := findRepository(resolved(setup.Project))
 	b.confined = newLauncher(jail{
 		Tier: t, Policy: policy, Offline: !policy.Network, Temps: temps, Spares: sparesFolder(setup.Folder),
-		Git: findRepository(resolved(setup.Project)).protected(),
+		Git: repo.protected(),
 	})
 	b.open = b.confined
 	if t.Kind != none {
 		b.open = newLauncher(sealOnlyJail(t, setup.Folder))
+		b.git = newGitKeeper(repo, policy, t)
 	}
 	return b, nil
 }
@@ -81,6 +84,9 @@ func (b *box) Warm() { go b.confined.warm() }
 func (b *box) Close() error {
 	b.confined.close()
 	b.open.close()
+	if b.git != nil {
+		b.git.close()
+	}
 	b.prepare.Do(func() {}) // waits for a first command, or stops it from making a folder
 	if b.ownTemp != "" {
 		return os.RemoveAll(b.ownTemp)

@@ -75,6 +75,13 @@ func (o *output) copy(w io.Writer) {
 	}
 }
 
+// add puts text after what was printed so far.
+func (o *output) add(text string) {
+	if text != "" {
+		_, _ = o.input.WriteString(text)
+	}
+}
+
 // catchUp returns once all that was printed has been copied. It may be called once.
 func (o *output) catchUp(gone <-chan struct{}) {
 	marker := []byte(rand.Text())

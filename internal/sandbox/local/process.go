@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"strings"
@@ -19,29 +20,43 @@ type process struct {
 	err                error
 }
 
-// run starts a job. Without stdin its input is empty, and without stdout all
-// that it prints goes to w.
-func run(l *launcher, j job, stdin, stdout *os.File, w io.Writer) (*process, error) {
-	if stdin == nil {
-		var err error
-		if stdin, err = noInput(); err != nil {
+// streams are a job's input and output.
+type streams struct {
+	stdin  *os.File  // nil for an empty input
+	stdout *os.File  // nil to go with standard error
+	stderr io.Writer // may be nil
+}
+
+// An epilogue is called when a job's first process has exited, and when its last
+// is gone, which may be one call. What it returns is added to the job's output.
+type epilogue func(gone bool) string
+
+// run starts a job. after may be nil.
+func run(l *launcher, j job, s streams, after epilogue) (p *process, err error) {
+	if after == nil {
+		after = func(bool) string { return "" }
+	}
+	defer func() {
+		if err != nil {
+			after(true)
+		}
+	}()
+	if s.stdin == nil {
+		if s.stdin, err = noInput(); err != nil {
 			return nil, err
 		}
 	}
-	out, err := newOutput(w)
+	out, err := newOutput(s.stderr)
 	if err != nil {
 		return nil, err
 	}
-	if stdout == nil {
-		stdout = out.input
-	}
 	j.Env = lastOfEach(j.Env)
-	p := &process{exit: make(chan struct{}), gone: make(chan struct{}), waited: make(chan struct{}), done: make(chan struct{})}
-	if err := l.start(j, [3]*os.File{stdin, stdout, out.input}, p); err != nil {
+	p = &process{exit: make(chan struct{}), gone: make(chan struct{}), waited: make(chan struct{}), done: make(chan struct{})}
+	if err := l.start(j, [3]*os.File{s.stdin, cmp.Or(s.stdout, out.input), out.input}, p); err != nil {
 		out.finish()
 		return nil, err
 	}
-	go p.follow(out)
+	go p.follow(out, after)
 	return p, nil
 }
 
@@ -61,16 +76,18 @@ func lastOfEach(env []string) []string {
 	return kept
 }
 
-func (p *process) follow(out *output) {
+func (p *process) follow(out *output, after epilogue) {
 	<-p.exit
 	select {
 	case <-p.gone:
 		defer close(p.waited)
 	default:
+		out.add(after(false))
 		out.catchUp(p.gone)
 		close(p.waited)
 		<-p.gone
 	}
+	out.add(after(true))
 	out.finish()
 	close(p.done)
 }

@@ -3,11 +3,13 @@ package local
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"suna/internal/sandbox"
 )
@@ -125,6 +127,20 @@ func (f files) ReadLink(path string) (string, error) {
 
 func (f files) Resolve(path string) (string, error) {
 	return f.locate("resolve", path, resolve, func(string) error { return nil })
+}
+
+// readSmall returns a regular file's content, or an error if it is past a size.
+func readSmall(path string, most int) (string, error) {
+	file, err := openRegular(path, os.O_RDONLY)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, int64(most)+1))
+	if len(content) > most {
+		return "", &fs.PathError{Op: "read", Path: path, Err: syscall.EFBIG}
+	}
+	return string(content), err
 }
 
 // openRegular opens a resolved path if it is a regular file.

@@ -62,6 +62,15 @@ func resolveParent(path string) (string, error) {
 	return filepath.Join(dir, name), nil
 }
 
+// from returns a path that may start from a folder. It does not clean it, since
+// ".." may follow a link.
+func from(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return dir + string(filepath.Separator) + path
+}
+
 // splitLast splits off a path's last name. It does not clean the rest, in which
 // ".." may follow a link.
 func splitLast(path string) (dir, name string) {

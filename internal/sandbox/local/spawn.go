@@ -69,7 +69,7 @@ func spawn(folder config.Folder, program Program, t tier) (*Child, error) {
 
 	l, release := spawners.borrow(folder, t)
 	j := job{Path: path, Args: append([]string{path}, program.Args...), Env: program.Env, Dir: program.Dir}
-	p, err := run(l, j, itsStdin, itsStdout, program.Stderr)
+	p, err := run(l, j, streams{itsStdin, itsStdout, program.Stderr}, nil)
 	if err != nil {
 		stdin.Close()
 		stdout.Close()

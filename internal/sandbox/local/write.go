@@ -26,7 +26,7 @@ func (f files) WriteFile(path string, content io.Reader, perm fs.FileMode) error
 	}
 	defer old.Close()
 	// A renamed twin is never seen half written, even after a crash.
-	twinPath := filepath.Join(filepath.Dir(found), ".suna-"+rand.Text()[:10])
+	twinPath := filepath.Join(filepath.Dir(found), twinName())
 	twin, err := openExact(twinPath, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return overwrite(old, content)
@@ -44,6 +44,8 @@ func (f files) WriteFile(path string, content io.Reader, perm fs.FileMode) error
 	}
 	return overwrite(old, twin)
 }
+
+func twinName() string { return ".suna-" + rand.Text()[:10] }
 
 func create(path string, content io.Reader, perm fs.FileMode) error {
 	file, err := openExact(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm.Perm())
