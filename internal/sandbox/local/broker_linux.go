@@ -19,7 +19,8 @@ import (
 // Landlock can express: a granted file that is yet to be made or is to be
 // removed, a new dot-file, and under Landlock alone a new entry beside something
 // closed. Such a folder stays closed to commands, and the broker makes the
-// allowed changes for them. Most views need none.
+// allowed changes for them. Under Landlock alone it also keeps commands from the
+// attributes of other files, and from other terminals.
 type broker struct {
 	reach
 	jail    jail
@@ -53,7 +54,20 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func (b *broker) needed() bool { return b.divided || len(b.gates) > 0 || b.Policy.DotFiles != "" }
+func (b *broker) tendsFolders() bool { return b.divided || len(b.gates) > 0 || b.Policy.DotFiles != "" }
+
+func (b *broker) standsInForMounts() bool { return b.jail.Tier.Kind == landlock && !b.jail.SealOnly }
+
+// rules says which calls the broker needs to see. The first rule for a call decides.
+func (b *broker) rules() (rules filter) {
+	if b.tendsFolders() {
+		rules = folderRules()
+	}
+	if b.standsInForMounts() {
+		rules = slices.Concat(rules, attributeRules(), terminalRules())
+	}
+	return rules
+}
 
 // widened is the reach for mounts, under which a program can set the mode and
 // times of what the broker made. Landlock still keeps the gates closed.
@@ -65,6 +79,14 @@ func (b *broker) widened() reach {
 
 // decide makes a change, refuses it with an errno, or returns errCarryOn.
 func (b *broker) decide(c change) (*os.File, error) {
+	switch {
+	case c.op == opAttribute:
+		return nil, b.checkAttributes(c)
+	case c.op == opOpen && isTerminal(c.path) && b.standsInForMounts():
+		return openTerminal(c)
+	case !b.tendsFolders() || isTerminal(c.path):
+		return nil, errCarryOn
+	}
 	if !b.allows(c, c.path) {
 		// What exists is guarded by its own rule, which also gives the usual error.
 		dir := filepath.Dir(c.path)
@@ -85,6 +107,16 @@ func (b *broker) decide(c change) (*os.File, error) {
 		return b.open(c)
 	}
 	return nil, b.alter(c)
+}
+
+// checkAttributes leaves an allowed change to the kernel, so that it is made with
+// the caller's own rights. A program could swap the path meanwhile.
+func (b *broker) checkAttributes(c change) error {
+	path := c.path
+	if b.canWrite(path) || slices.Contains(b.scratch, path) || path == "/dev/null" || !exists(path) || isTerminal(path) && holdsTerminal(c) {
+		return errCarryOn
+	}
+	return unix.EPERM
 }
 
 func (b *broker) allows(c change, path string) bool {
@@ -191,7 +223,7 @@ func (b *broker) mkdir(c change, parent int) error {
 // makeSpares returns the paths of new spares, if the view can use any.
 func (b *broker) makeSpares() []string {
 	const spareFiles, spareDirs = 64, 16
-	if !b.needed() || b.jail.Spares == "" || os.MkdirAll(sparesOf(b.jail), 0o700) != nil {
+	if !b.tendsFolders() || b.jail.Spares == "" || os.MkdirAll(sparesOf(b.jail), 0o700) != nil {
 		return nil
 	}
 	var err error

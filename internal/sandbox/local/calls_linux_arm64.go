@@ -4,6 +4,8 @@ import "golang.org/x/sys/unix"
 
 const auditArch = unix.AUDIT_ARCH_AARCH64
 
-func olderWriteCalls() []writeCall {
+func olderFolderCalls() []writeCall {
 	return []writeCall{{unix.SYS_RENAMEAT, opRename, 2, 3, 0, 1, absent, absent}}
 }
+
+func olderAttributeCalls() []writeCall { return nil }

@@ -5,4 +5,6 @@ package local
 // auditArch is zero where the filters were never tried, and so no tier is offered.
 const auditArch = 0
 
-func olderWriteCalls() []writeCall { return nil }
+func olderFolderCalls() []writeCall { return nil }
+
+func olderAttributeCalls() []writeCall { return nil }

@@ -53,7 +53,7 @@ var errCarryOn = errors.New("not for the broker")
 func (b *broker) serve(listener int) {
 	defer b.discard()
 	defer unix.Close(listener)
-	calls := writeCalls()
+	calls := append(folderCalls(), attributeCalls()...)
 	for {
 		waiting := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
 		if _, err := unix.Poll(waiting, -1); errors.Is(err, unix.EINTR) {
@@ -110,34 +110,78 @@ func decode(call writeCall, n notification) (change, error) {
 	switch {
 	case c.op == opUnlink && c.flags&unix.AT_REMOVEDIR != 0:
 		c.op = opRmdir
+	case c.op == opLinkAttribute:
+		c.op = opAttribute
+	case c.op == opAttribute && c.flags&unix.AT_SYMLINK_NOFOLLOW == 0:
+		follow = resolve
 	case c.op == opOpen:
 		c.flags = arg(call.flags, unix.O_CREAT|unix.O_WRONLY|unix.O_TRUNC)
 		if c.flags&(unix.O_NOFOLLOW|unix.O_EXCL) == 0 {
 			follow = resolve
 		}
 	}
-	memory, err := unix.Open(fmt.Sprintf("/proc/%d/mem", c.pid), unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return c, errCarryOn
-	}
-	defer unix.Close(memory)
 	text := func(i int) string {
-		var buffer [unix.PathMax]byte
-		size, _ := unix.Pread(memory, buffer[:], int64(n.args[i]))
-		name, _, _ := bytes.Cut(buffer[:max(size, 0)], []byte{0})
-		return string(name)
+		if i == absent {
+			return ""
+		}
+		return readString(c.pid, n.args[i])
 	}
-	c.path = locateIn(c.pid, arg(call.dir, unix.AT_FDCWD), text(call.path), follow)
+	dir, name := arg(call.dir, unix.AT_FDCWD), text(call.path)
+	switch fd, isOwnFile := ownFile(name); {
+	case (c.op == opOpen || c.op == opAttribute) && isTerminal(name):
+		c.path = name
+	case c.op == opAttribute && isOwnFile:
+		c.path = openedPath(c.pid, fd)
+	case c.op == opAttribute && name == "" && call.dir != absent:
+		c.path = openedPath(c.pid, dir)
+	default:
+		c.path = locateIn(c.pid, dir, name, follow)
+	}
 	switch c.op {
 	case opSymlink:
 		c.from = text(call.from)
 	case opRename, opLink:
 		c.from = locateIn(c.pid, arg(call.fromDir, unix.AT_FDCWD), text(call.from), resolveParent)
 	}
-	if c.path == "" {
+	if c.path == "" || c.op == opSymlink && c.from == "" {
 		return c, errCarryOn
 	}
 	return c, nil
+}
+
+// readString returns a string from another process's memory, or "".
+func readString(pid int, address uint64) string {
+	if address == 0 {
+		return ""
+	}
+	memory, err := unix.Open(fmt.Sprintf("/proc/%d/mem", pid), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(memory)
+	var buffer [unix.PathMax]byte
+	size, _ := unix.Pread(memory, buffer[:], int64(address))
+	name, _, _ := bytes.Cut(buffer[:max(size, 0)], []byte{0})
+	return string(name)
+}
+
+// ownFile reads the name by which the C library changes the mode of an open file.
+func ownFile(name string) (fd int, ok bool) {
+	number, ok := strings.CutPrefix(name, "/proc/self/fd/")
+	fd, err := strconv.Atoi(number)
+	return fd, ok && err == nil
+}
+
+// openedPath returns the path of another process's open file or working folder, or "".
+func openedPath(pid, fd int) string {
+	link := fmt.Sprintf("/proc/%d/fd/%d", pid, fd)
+	if fd == unix.AT_FDCWD {
+		link = fmt.Sprintf("/proc/%d/cwd", pid)
+	}
+	if path, err := os.Readlink(link); err == nil && filepath.IsAbs(path) {
+		return path
+	}
+	return ""
 }
 
 // locateIn resolves a path as another process means it, or returns "".
@@ -147,12 +191,8 @@ func locateIn(pid, dir int, path string, follow func(string) (string, error)) st
 		return ""
 	}
 	if !filepath.IsAbs(path) {
-		link := fmt.Sprintf("/proc/%d/fd/%d", pid, dir)
-		if dir == unix.AT_FDCWD {
-			link = fmt.Sprintf("/proc/%d/cwd", pid)
-		}
-		base, err := os.Readlink(link)
-		if err != nil || !filepath.IsAbs(base) {
+		base := openedPath(pid, dir)
+		if base == "" {
 			return ""
 		}
 		path = base + "/" + path

@@ -137,9 +137,8 @@ func (s *ruleset) allowWrites(tree string, holes []string, b *broker) {
 	})
 }
 
-// allowDevices must follow the mounts, which bring new terminals.
-func (s *ruleset) allowDevices() {
-	for _, path := range append(devices(), "/dev/ptmx", "/dev/pts") {
+func (s *ruleset) allowDevices(paths ...string) {
+	for _, path := range paths {
 		s.allow(path, readRights|unix.LANDLOCK_ACCESS_FS_WRITE_FILE)
 	}
 }

@@ -3,6 +3,7 @@ package local
 import (
 	"errors"
 	"os"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -28,6 +29,10 @@ const (
 
 func load(offset uint32) filter {
 	return filter{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}}
+}
+func loadArg(i int) filter { return load(argsOffset + 8*uint32(i)) }
+func mask(bits uint32) filter {
+	return filter{{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: bits}}
 }
 func result(action uint32) filter { return filter{{Code: unix.BPF_RET | unix.BPF_K, K: action}} }
 
@@ -60,7 +65,7 @@ func filterSockets(j jail) error {
 	if j.SealOnly || !noUnix && !j.Offline {
 		return nil
 	}
-	socket := load(argsOffset)
+	socket := loadArg(0)
 	if noUnix {
 		socket = append(socket, whenEqual(unix.AF_UNIX, result(refuseCall))...)
 	}
@@ -84,22 +89,35 @@ func filterSockets(j jail) error {
 	return err
 }
 
-// interceptWrites makes the calls that change folders wait for a broker. It
-// returns the file on which they arrive, or -1 if another program, around this
-// one, already intercepts calls.
-func interceptWrites() (int, error) {
-	var rules filter
-	for _, call := range writeCalls() {
+// folderRules sends the broker the calls that change folders.
+func folderRules() (rules filter) {
+	for _, call := range folderCalls() {
 		then := result(notifyCall)
 		if call.op == opOpen && call.flags != absent {
 			writes := when(unix.BPF_JSET, unix.O_CREAT|unix.O_WRONLY|unix.O_RDWR, then)
-			then = append(append(load(argsOffset+8*uint32(call.flags)), writes...), result(allowCall)...)
+			then = slices.Concat(loadArg(call.flags), writes, result(allowCall))
 		}
 		rules = append(rules, whenEqual(call.number, then)...)
 	}
 	// These two would go around the broker.
-	rules = append(rules, whenEqual(unix.SYS_OPENAT2, result(absentCall))...)
-	rules = append(rules, whenEqual(unix.SYS_IO_URING_SETUP, result(absentCall))...)
+	return slices.Concat(rules, whenEqual(unix.SYS_OPENAT2, result(absentCall)), whenEqual(unix.SYS_IO_URING_SETUP, result(absentCall)))
+}
+
+// attributeRules sends the broker the calls that Landlock has no rules for.
+func attributeRules() (rules filter) {
+	for _, call := range attributeCalls() {
+		rules = append(rules, whenEqual(call.number, result(notifyCall))...)
+	}
+	return rules
+}
+
+// intercept applies rules that make calls wait for a broker. It returns the file
+// on which they arrive, or -1 if there are no rules or if another program, around
+// this one, already intercepts calls.
+func intercept(rules filter) (int, error) {
+	if len(rules) == 0 {
+		return -1, nil
+	}
 	// Without the second flag, new in Linux 5.19, a signal can make a call repeat.
 	listener, err := install(rules, allowCall, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 	if errors.Is(err, unix.EINVAL) {
@@ -109,42 +127,4 @@ func interceptWrites() (int, error) {
 		return -1, nil
 	}
 	return listener, err
-}
-
-// An op is a kind of change to a folder.
-type op int
-
-const (
-	opOpen op = iota
-	opMkdir
-	opUnlink
-	opRmdir
-	opRename
-	opLink
-	opSymlink
-	opMknod
-)
-
-// A writeCall says in which of its arguments a system call has what.
-type writeCall struct {
-	number      uint32
-	op          op
-	dir, path   int // the entry that changes
-	fromDir     int
-	from        int // what is renamed, linked or pointed to
-	flags, mode int
-}
-
-const absent = -1
-
-func writeCalls() []writeCall {
-	return append(olderWriteCalls(),
-		writeCall{unix.SYS_OPENAT, opOpen, 0, 1, absent, absent, 2, 3},
-		writeCall{unix.SYS_MKDIRAT, opMkdir, 0, 1, absent, absent, absent, 2},
-		writeCall{unix.SYS_MKNODAT, opMknod, 0, 1, absent, absent, absent, 2},
-		writeCall{unix.SYS_UNLINKAT, opUnlink, 0, 1, absent, absent, 2, absent},
-		writeCall{unix.SYS_RENAMEAT2, opRename, 2, 3, 0, 1, 4, absent},
-		writeCall{unix.SYS_LINKAT, opLink, 2, 3, 0, 1, 4, absent},
-		writeCall{unix.SYS_SYMLINKAT, opSymlink, 1, 2, absent, 0, absent, absent},
-	)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/creack/pty"
+
 	"suna/internal/sandbox"
 	"suna/internal/testenv"
 )
@@ -44,6 +46,36 @@ func TestRefusedNamespacesLeadToLandlock(t *testing.T) {
 	if !strings.HasPrefix(out, "Landlock") {
 		t.Fatal(out)
 	}
+}
+
+func TestAttributesOutsideStayAsTheyAre(t *testing.T) {
+	confinedTiers(t, func(t *testing.T, level tier) {
+		w := newWorld(t, level, "project").furnish()
+		before, err := os.Stat(w.at("docs/note"))
+		w.must(err)
+		c := w.enter(sandbox.Access{})
+		c.works(`echo x >a; chmod 700 a; touch -d 2001-01-01 a; chown "$(id -u)" a; cp -a a b; ln -s ~/docs/note link; touch -h link; tar cf t.tar a link; tar xpf t.tar`)
+		c.fails(`chmod 777 ~/docs/note`, `chmod 777 link`, `cd ~/docs; chmod -R 777 .`, `chmod 777 /proc/self/fd/3 3<link`, `chmod 644 ~/.ssh/id`,
+			`touch -d 2001-01-01 ~/docs/note`, `touch -d 2001-01-01 - 1<link`, `chown "$(id -u)" ~/docs/note`, `chown -h "$(id -u)" ~/docs/note`)
+		if after, err := os.Stat(w.at("docs/note")); err != nil || after.Mode() != before.Mode() || !after.ModTime().Equal(before.ModTime()) {
+			t.Errorf("it has changed: %v, %v", after, err)
+		}
+		w.enter(sandbox.Access{Write: []string{w.at("docs/note")}}).works(`chmod 600 ~/docs/note`)
+	})
+}
+
+func TestCommandsHaveOnlyTerminalsOfTheirOwn(t *testing.T) {
+	testenv.Need(t, "script")
+	other, name, err := pty.Open()
+	if err != nil {
+		testenv.Lacks(t, "terminals")
+	}
+	t.Cleanup(func() { other.Close(); name.Close() })
+	layouts(t, func(w *world) {
+		c := w.enter(sandbox.Access{})
+		c.works(`script -qec 'test -t 0 && echo own >/dev/tty && stty size' /dev/null | grep -q own`)
+		c.fails(`: <`+name.Name(), `echo x >`+name.Name(), `: <>`+name.Name(), `chmod 666 `+name.Name())
+	})
 }
 
 func TestRootKeepsOwnershipButNotTheSystem(t *testing.T) {

@@ -48,7 +48,7 @@ func Tier() string {
 	case t.Kind == namespaces:
 		return i18n.English("Linux namespaces and Landlock %d", t.ABI)
 	case t.Kind == landlock:
-		return i18n.English("Landlock %d and seccomp (git hooks and config are not protected from commands)", t.ABI)
+		return i18n.English("Landlock %d and seccomp (commands can read the keys in a project's .env)", t.ABI)
 	case t.Kind == seatbelt:
 		return "macOS sandbox-exec"
 	}

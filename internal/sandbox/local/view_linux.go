@@ -102,11 +102,17 @@ func newView(j jail, r reach) (*view, error) {
 		if j.Tier.Kind == namespaces {
 			err = mountView(j, b.widened())
 		}
-		rules.allowDevices()
-		err = errors.Join(err, dropPrivileges(j.SealOnly), rules.enforce(), filterSockets(j))
-		if err == nil && b.needed() {
-			listener, err = interceptWrites()
+		rules.allowDevices(append(devices(), "/dev/ptmx", "/dev/pts/ptmx")...) // after the mounts, which bring new terminals
+		if !b.standsInForMounts() {
+			rules.allowDevices("/dev/pts")
 		}
+		if err = errors.Join(err, dropPrivileges(j.SealOnly), filterSockets(j)); err == nil {
+			listener, err = intercept(b.rules())
+		}
+		if listener < 0 && b.standsInForMounts() { // with no broker it is all terminals or none
+			rules.allowDevices("/dev/pts")
+		}
+		err = errors.Join(err, rules.enforce())
 	})
 	if listener >= 0 {
 		go b.serve(listener)
