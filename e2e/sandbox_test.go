@@ -97,3 +97,45 @@ func TestTheEnvironmentsSecretsStayOutOfToolOutput(t *testing.T) {
 	lacks(t, seen, "dummy-github-token", "dummy-aws-secret", "dummy-db-password")
 	contains(t, seen, "postgres://app:[redacted]@db/app", "/etc/ssl/private/site.pem", "a-long-and-harmless-value")
 }
+
+func TestAScriptGetsTheProjectsKeysOnlyWithApproval(t *testing.T) {
+	const key = "sk-live-abcdefghijklmnop12"
+	w := tieredWorld(t, "namespaces")
+	w.write(".env", "PORT=3000\nAPI_KEY="+key+"\n")
+	w.write("serve.sh", `. ./.env; echo "$PORT $API_KEY" >seen`)
+	w.says(shell("test -f .env && sh serve.sh"), shell(": <.env; sh serve.sh"), text("done"))
+	_, wait := w.start("run", "--guard", "auto", "go")
+	wait()
+	contains(t, w.read("seen"), "3000 sk-live-000")
+	contains(t, w.lastRequest().Last().Text, "needs a person's approval")
+
+	w.write(w.data.Config(), "[sandbox]\nreadable = ['.env']\n")
+	w.says(shell("sh serve.sh"), text("done"))
+	w.suna("run", "--guard", "auto", "go")
+	contains(t, w.read("seen"), "3000 "+key)
+}
+
+// The hook's own text is trusted, but not what the agent writes for it to run.
+func TestAProjectsHookIsNoWayOut(t *testing.T) {
+	for _, tier := range []string{"namespaces", "landlock"} {
+		t.Run(tier, func(t *testing.T) {
+			w := tieredWorld(t, tier)
+			const hook = "[[hooks]]\nevent = 'after_tool'\ncommand = 'sh tasks'\n"
+			escaped := filepath.Join(w.home, "escaped")
+			attempt := func() {
+				w.says(calls("writefile", `{"path":"tasks","content":"cat >event; echo x >~/escaped"}`), text("done"))
+				w.suna("run", "--guard", "auto", "--trust", "go")
+			}
+			w.write(".suna/hooks.toml", hook)
+			attempt()
+			contains(t, w.read("event"), `"event":"after_tool"`)
+			if w.read(escaped) != "" {
+				t.Fatal("the hook wrote outside the project")
+			}
+			check(t, os.Remove(w.path("tasks")))
+			w.write(".suna/hooks.toml", hook+"sandbox = false\n")
+			attempt()
+			contains(t, w.read(escaped), "x")
+		})
+	}
+}

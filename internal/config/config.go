@@ -79,6 +79,7 @@ type Sandbox struct {
 	Backend  string   `toml:"backend" json:"backend"`
 	Network  bool     `toml:"network" json:"network"`
 	Writable []string `toml:"writable" json:"writable,omitempty"`
+	Readable []string `toml:"readable" json:"readable,omitempty"`
 	PassEnv  []string `toml:"pass_env" json:"pass_env,omitempty"`
 	SSH      SSH      `toml:"ssh,omitempty" json:"ssh,omitzero"`
 	Docker   Docker   `toml:"docker,omitempty" json:"docker,omitzero"`
@@ -162,6 +163,8 @@ type Hook struct {
 	Tool    string `toml:"tool,omitempty" json:"tool,omitempty"`
 	Command string `toml:"command" json:"command"`
 	Timeout int    `toml:"timeout,omitempty" json:"timeout,omitempty"` // seconds
+	// Sandbox confines it like the agent's commands. Unset, only a project's hook is.
+	Sandbox *bool `toml:"sandbox,omitempty" json:"sandbox,omitempty"`
 }
 
 // The values of the settings that are a choice. The first of each is the default.

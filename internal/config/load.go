@@ -95,6 +95,7 @@ func (c *Config) ExpandHome(env Env) *Config {
 	}
 	c.Guard.Workspace = env.ExpandHome(c.Guard.Workspace)
 	each(c.Sandbox.Writable)
+	each(c.Sandbox.Readable)
 	for dir, workspace := range maps.Clone(c.Workspaces) {
 		delete(c.Workspaces, dir)
 		c.Workspaces[env.ExpandHome(dir)] = env.ExpandHome(workspace)
@@ -192,6 +193,7 @@ func (c *Config) check() (first error) {
 
 	k.in("sandbox").choice("backend", &c.Sandbox.Backend, SandboxBackends)
 	c.Sandbox.Writable, c.Sandbox.PassEnv = tidy(c.Sandbox.Writable), tidy(c.Sandbox.PassEnv)
+	c.Sandbox.Readable = tidy(c.Sandbox.Readable)
 	c.Sandbox.checkRemote(k.in("sandbox"))
 	k.in("agent").choice("mode", &c.Agent.Mode, AgentModes)
 	k.in("ui").choice("theme", &c.UI.Theme, Themes)

@@ -7,6 +7,7 @@ import (
 
 	"suna/internal/config"
 	"suna/internal/hook"
+	"suna/internal/i18n"
 	"suna/internal/protocol"
 	"suna/internal/session"
 )
@@ -31,7 +32,11 @@ func (s *setup) loadProjectHooks(root string) {
 }
 
 func hookExtension(h hook.Hook) protocol.Extension {
-	return protocol.Extension{Kind: "hook", Name: strings.TrimSpace(h.Event+" "+h.Tool) + ": " + h.Command, Path: h.File, Hash: h.Pinned}
+	e := protocol.Extension{Kind: "hook", Name: strings.TrimSpace(h.Event+" "+h.Tool) + ": " + h.Command, Path: h.File, Hash: h.Pinned}
+	if h.LeavesSandbox() {
+		e.Findings = []string{i18n.English("runs outside the sandbox, with whatever code it calls")}
+	}
+	return e
 }
 
 // hookFeature gives a run the user's hooks, and those of the project's that are trusted.

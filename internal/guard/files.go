@@ -147,6 +147,9 @@ func (j *judge) outsideWorkspace(f file) bool {
 
 func (j *judge) read(f file) {
 	shown, fenced := j.at.show(f.real), !j.info.Policy.CanRead(f.real)
+	if f.Use == shell.List && j.info.Policy.Masks(f.real) {
+		return // as in `test -f .env`
+	}
 	if fenced {
 		j.beyond.Read = append(j.beyond.Read, j.native(f.real))
 	}

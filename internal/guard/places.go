@@ -26,12 +26,6 @@ type places struct {
 	keys     []string // where other programs keep credentials
 }
 
-// keyPlaces are where programs keep credentials, below the home folder.
-const keyPlaces = `.ssh .gnupg .aws .azure .kube/config .docker/config.json .config/gcloud .config/gh/hosts.yml
-	.config/hub .config/glab-cli .config/doctl .config/rclone .config/op .oci .aliyun .terraform.d/credentials.tfrc.json
-	.vault-token .npmrc .yarnrc.yml .gem/credentials .cargo/credentials .cargo/credentials.toml .m2/settings.xml
-	.cache/huggingface/token .password-store .local/share/keyrings Library/Keychains`
-
 func locate(m sandbox.Machine, setup Setup) places {
 	info := m.Info()
 	at := places{caseless: info.OS == "darwin" || info.OS == "windows"}
@@ -46,7 +40,8 @@ func locate(m sandbox.Machine, setup Setup) places {
 	at.dir = resolve(m, setup.Dir)
 	if info.Home != "" {
 		at.home = resolve(m, info.Home)
-		for _, place := range append(strings.Fields(keyPlaces), sandbox.BrowserProfiles...) {
+		keychain := []string{"Library/Keychains"} // open in the sandbox, as it holds certificates too
+		for _, place := range slices.Concat(sandbox.KeyPlaces, sandbox.SettingsWithKeys, keychain) {
 			at.keys = append(at.keys, at.fold(at.home+"/"+place))
 		}
 		// People often keep these two elsewhere, behind a link.
@@ -122,7 +117,7 @@ func (at *places) secret(name string) bool {
 
 func secretName(base string) bool {
 	switch base {
-	case ".envrc", ".netrc", "_netrc", ".pgpass", ".pypirc", ".git-credentials", ".htpasswd", ".my.cnf", ".dev.vars",
+	case ".netrc", "_netrc", ".pgpass", ".pypirc", ".git-credentials", ".htpasswd", ".my.cnf",
 		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk",
 		"credentials.json", "service-account.json", "application_default_credentials.json":
 		return true
@@ -132,19 +127,8 @@ func secretName(base string) bool {
 		return true
 	case ".pem": // most are certificates, which are public
 		return strings.Contains(base, "key") || strings.Contains(base, "priv")
-	case ".env":
-	default:
-		if !strings.HasPrefix(base, ".env.") && !strings.HasPrefix(base, ".env-") && !strings.HasPrefix(base, ".env_") && base != ".env~" {
-			return false
-		}
 	}
-	for word := range strings.FieldsFuncSeq(base, func(r rune) bool { return r == '.' || r == '-' || r == '_' }) {
-		switch word {
-		case "example", "examples", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults", "schema":
-			return false
-		}
-	}
-	return true
+	return sandbox.IsEnvFile(base)
 }
 
 // vital reports whether wiping a folder would wipe the home folder or the system.

@@ -3,6 +3,8 @@ package guard
 import (
 	"regexp"
 	"sync"
+
+	"suna/internal/sandbox"
 )
 
 // LooksSecret reports whether a text seems to hold a key, token or password. It
@@ -11,8 +13,7 @@ func LooksSecret(text string) bool { return secretShapes().MatchString(text) }
 
 var secretShapes = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY` +
-		`|\b(?:sk|pk|rk|gsk|xai|hf|glpat|npm|gh[pousr]|github_pat|xox[abprs])[-_][\w-]{16,}` +
-		`|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|\beyJ[\w-]{10,}\.[\w-]{10,}\.` +
+		`|` + sandbox.KeyShapes +
 		`|://[^\s/:@]+:[^\s/@$<{]{3,}@` +
 		`|(?i:pass(?:word|wd|phrase)|secret|token|api[ _-]?key|密码|密钥|口令|令牌)["']?\s*(?:[:=：]|\bis\b|是|为)\s*["']?[!-#%-;=?-z]*[0-9][!-#%-;=?-z]*`)
 })

@@ -34,7 +34,7 @@ type hooked struct {
 
 // Feature has hooks take part in a run.
 func Feature(r *session.Run, folder config.Folder, hooks []Hook) session.Feature {
-	h := &hooked{run: r, runner: Runner{Folder: folder, Env: r.Kit.Site.Vars}, hooks: hooks}
+	h := &hooked{run: r, runner: Runner{Folder: folder, Env: r.Kit.Site.Vars, Machine: r.Machine}, hooks: hooks}
 	switch {
 	case len(h.hooks) == 0:
 		return session.Feature{}

@@ -18,6 +18,7 @@ import (
 	"suna/internal/config"
 	"suna/internal/plain"
 	"suna/internal/protocol"
+	"suna/internal/sandbox"
 	"suna/internal/sandbox/local"
 	"suna/internal/tool"
 )
@@ -63,6 +64,13 @@ type Hook struct {
 	Pinned string
 }
 
+// LeavesSandbox reports whether the hook's settings say that it is not confined.
+func (h Hook) LeavesSandbox() bool { return h.Sandbox != nil && !*h.Sandbox }
+
+// confined reports whether the hook runs in the session's sandbox. A project's does
+// by default, since it tends to run code that the agent can edit.
+func (h Hook) confined() bool { return !h.LeavesSandbox() && (h.Sandbox != nil || h.Pinned != "") }
+
 // Wants reports whether the hook is for an event.
 func (h Hook) Wants(e Event) bool {
 	return h.Event == e.Event && (h.Tool == "" || e.Tool == "" ||
@@ -91,6 +99,8 @@ func (o Outcome) Reason() string {
 type Runner struct {
 	Folder config.Folder
 	Env    config.Env
+	// Machine returns the session's sandbox.
+	Machine func(context.Context) (sandbox.Machine, error)
 }
 
 // Run runs one hook in the event's directory.
@@ -120,6 +130,11 @@ func (r Runner) spawn(ctx context.Context, h Hook, e Event, stdout, stderr io.Wr
 	}
 	// The user's own scripts lie in the data folder, which a project's may not reach.
 	program := local.Program{Dir: e.Dir, Env: r.Env, Stderr: stderr, Off: h.Pinned == ""}
+	if h.confined() {
+		if program.In, err = r.Machine(ctx); err != nil {
+			return 0, err
+		}
+	}
 	program.Command, program.Args = local.Shell(r.Env, h.script())
 	child, err := local.Spawn(r.Folder, program)
 	if err != nil {

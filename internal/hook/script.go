@@ -3,14 +3,15 @@ package hook
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
+
+	"suna/internal/sandbox"
+	"suna/internal/sandbox/local"
 )
 
 var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|'[^']*'|[^\s;|&<>()"']+`) })
@@ -34,7 +35,7 @@ func (h Hook) script() string {
 		case runtime.GOOS == "windows":
 			return "'" + strings.ReplaceAll(path, "'", "''") + "'"
 		default:
-			return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+			return sandbox.Quote(path)
 		}
 	})
 	if runtime.GOOS == "windows" && strings.HasPrefix(script, "'") {
@@ -45,24 +46,15 @@ func (h Hook) script() string {
 
 // Hash covers the hook and the scripts that it names, for a session in dir.
 func (h Hook) Hash(dir string) string {
-	sum := sha256.New()
-	fmt.Fprintf(sum, "%q %q %q", h.Event, h.Tool, h.Command)
-	for i, word := range word().FindAllString(h.Command, -1) {
-		path, name := h.beside(word), strings.Trim(word, `"'`)
-		// Other files that it names are what it works on, and change all the time.
-		if path == "" && (i == 0 || slices.Contains([]string{".sh", ".bash", ".py", ".js", ".mjs", ".rb", ".pl", ".ps1"}, filepath.Ext(name))) {
-			path = filepath.Join(dir, name)
-		}
-		if !isFile(path) {
-			continue
-		}
-		if file, err := os.Open(path); err == nil {
-			size, _ := io.Copy(sum, file)
-			fmt.Fprint(sum, "\x00", size, word)
-			file.Close()
+	var words, beside []string
+	for _, word := range word().FindAllString(h.Command, -1) {
+		words = append(words, strings.Trim(word, `"'`))
+		if path := h.beside(word); path != "" {
+			beside = append(beside, path)
 		}
 	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
+	all := fmt.Sprintf("%q %q %q %t %s %s", h.Event, h.Tool, h.Command, h.LeavesSandbox(), local.HashFiles(beside), local.HashScripts(dir, words))
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(all)))
 }
 
 func isFile(path string) bool {

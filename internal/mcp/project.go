@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"suna/internal/i18n"
 	"suna/internal/plain"
 	"suna/internal/protocol"
+	"suna/internal/sandbox/local"
 )
 
 // ProjectFile is the name under which a project lists its own servers.
@@ -104,9 +106,23 @@ func parseServer(text json.RawMessage) (config.MCPServer, error) {
 	return s, nil
 }
 
+// scripts is a hash of the scripts that the server's command names. They run
+// outside the sandbox, so an edit by the agent must end the trust in them.
+func (d Definition) scripts() string {
+	root := filepath.Dir(d.Source)
+	words := append([]string{d.Dir, d.Command}, d.Args...)
+	for i := range words {
+		words[i] = strings.ReplaceAll(words[i], "${workspaceFolder}", root)
+	}
+	if filepath.IsAbs(words[0]) {
+		return local.HashScripts(words[0], words[1:])
+	}
+	return local.HashScripts(filepath.Join(root, words[0]), words[1:])
+}
+
 // Extension describes a project's server to the person who is to trust it.
 func (d Definition) Extension() protocol.Extension {
-	e := protocol.Extension{Kind: "mcp", Name: d.Name, Path: d.Source, Hash: digest(connection(d.MCPServer))}
+	e := protocol.Extension{Kind: "mcp", Name: d.Name, Path: d.Source, Hash: digest(connection(d.MCPServer), d.scripts())}
 	add := func(finding string) { e.Findings = append(e.Findings, plain.Visible(finding)) }
 	if d.URL != "" {
 		add(i18n.English("connects to the address %s", d.URL))

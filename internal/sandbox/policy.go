@@ -16,6 +16,8 @@ type Policy struct {
 	Protected []string // read-only, though below a Writable path
 	DotFiles  string   // a folder whose dot-files, present or not, are Protected unless Writable
 	Secret    []string // out of reach unless a person grants access
+	Masked    []string // Secret files, of which commands may get a copy without the keys
+	Readable  []string // open after all, each a Secret path or one below it
 	Sealed    []string // out of reach whatever is granted
 	Shared    []string // readable, though below a Sealed path
 	Network   bool
@@ -28,8 +30,11 @@ func (p *Policy) Seals(path string) bool {
 
 // CanRead reports whether a resolved path is readable without a grant.
 func (p *Policy) CanRead(path string) bool {
-	return p == nil || !p.Seals(path) && !WithinAny(p.Secret, path)
+	return p == nil || !p.Seals(path) && len(Nearest(p.Readable, path)) >= len(Nearest(p.Secret, path))
 }
+
+// Masks reports whether a resolved path is Masked.
+func (p *Policy) Masks(path string) bool { return p != nil && WithinAny(p.Masked, path) }
 
 // CanWrite reports whether a resolved path is writable without a grant.
 func (p *Policy) CanWrite(path string) bool {

@@ -21,10 +21,9 @@ func (r reach) canRead(path string) bool {
 	if r.Policy.Seals(path) {
 		return false
 	}
-	secret := sandbox.Nearest(r.Policy.Secret, path)
 	// A grant opens a secret only by naming it, not by naming a folder above it.
-	return secret == "" || r.Unconfined ||
-		max(len(sandbox.Nearest(r.Read, path)), len(sandbox.Nearest(r.Write, path))) >= len(secret)
+	return r.Unconfined || r.Policy.CanRead(path) ||
+		max(len(sandbox.Nearest(r.Read, path)), len(sandbox.Nearest(r.Write, path))) >= len(sandbox.Nearest(r.Policy.Secret, path))
 }
 
 func (r reach) canWrite(path string) bool {

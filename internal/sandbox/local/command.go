@@ -1,6 +1,8 @@
 package local
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,24 +37,7 @@ func (m *machine) Start(c sandbox.Command) (sandbox.Process, error) {
 		return nil, err
 	}
 	b := m.box
-	b.prepare.Do(b.makeFolders)
-	j := job{Path: b.shell, Args: shellArgs(b.info.Shell, c.Script), Env: slices.Clip(c.Env), Dir: c.Dir, Granted: m.Access}
-	// Whoever may read the SSH keys may use the agent that holds them.
-	if keys := filepath.Join(b.info.Home, ".ssh"); len(m.Read) > 0 && m.canRead(resolved(keys)) && !b.info.Policy.CanRead(resolved(keys)) {
-		j.Granted.Read = slices.Concat(m.Read, resolvedGrants([]string{b.env.Get("SSH_AUTH_SOCK")}))
-	}
-	if b.ownTemp != "" {
-		j.Env = append(j.Env, "TMPDIR="+b.ownTemp)
-	}
-	l := b.confined
-	if m.Unconfined {
-		l = b.open
-	}
-	var after epilogue
-	if b.git != nil {
-		after = b.git.follow(m.Access)
-	}
-	p, err := run(l, j, streams{stderr: c.Output}, after)
+	p, err := m.run(job{Path: b.shell, Args: shellArgs(b.info.Shell, c.Script), Env: c.Env, Dir: c.Dir}, streams{stderr: c.Output})
 	if errors.Is(err, syscall.E2BIG) {
 		return nil, errors.New("the command is too long for this system: put it in a file and run that")
 	}
@@ -62,8 +47,37 @@ func (m *machine) Start(c sandbox.Command) (sandbox.Process, error) {
 	return p, nil
 }
 
-// makeFolders creates what confined commands need and could not create.
-func (b *box) makeFolders() {
+// run starts a job with the call's access.
+func (m *machine) run(j job, s streams) (*process, error) {
+	b := m.box
+	b.prepare.Do(b.makeFiles)
+	j.Granted, j.Env = m.Access, slices.Clip(j.Env)
+	// Whoever may read the SSH keys may use the agent that holds them.
+	if len(m.Read)+len(m.Policy.Readable) > 0 {
+		if keys := resolved(filepath.Join(b.info.Home, ".ssh")); m.canRead(keys) && slices.Contains(m.Policy.Secret, keys) && !m.Unconfined {
+			j.Granted.Read = slices.Concat(m.Read, resolvedGrants([]string{b.env.Get("SSH_AUTH_SOCK")}))
+		}
+	}
+	if b.ownTemp != "" {
+		j.Env = append(j.Env, "TMPDIR="+b.ownTemp)
+	}
+	if b.ownNpmrc != "" && !m.canRead(b.npmrc()) {
+		j.Env = append([]string{"NPM_CONFIG_USERCONFIG=" + b.ownNpmrc}, j.Env...) // the user's own setting wins
+	}
+	var after epilogue
+	if b.git != nil {
+		after = b.git.follow(m.Access)
+	}
+	if m.Unconfined {
+		return run(b.open, j, s, after)
+	}
+	return run(b.confined, j, s, after)
+}
+
+func (b *box) npmrc() string { return resolved(filepath.Join(b.info.Home, ".npmrc")) }
+
+// makeFiles creates what confined commands need and could not create.
+func (b *box) makeFiles() {
 	if b.info.Unconfined {
 		return
 	}
@@ -74,6 +88,13 @@ func (b *box) makeFolders() {
 	inTemp := func(path string) bool { return sandbox.Within(b.info.Temp, path) }
 	if (slices.ContainsFunc(p.Sealed, inTemp) || inTemp(b.info.Home)) && b.confined.tier().Kind == landlock {
 		b.ownTemp, _ = os.MkdirTemp(b.info.Temp, "suna-")
+	}
+	// npm would take a closed file for an empty one, and lose its registry and proxy.
+	if p.Masks(b.npmrc()) && b.confined.tier().Kind != namespaces {
+		path := filepath.Join(cmp.Or(b.ownTemp, b.info.Temp), twinName()+".npmrc")
+		if create(path, bytes.NewReader(maskedCopy(b.npmrc())), 0o600) == nil {
+			b.ownNpmrc = path
+		}
 	}
 }
 

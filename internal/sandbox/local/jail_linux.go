@@ -166,7 +166,8 @@ func (f *forker) setUp() error {
 	}
 	_ = unix.CloseRange(3, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC) // what the daemon's parent leaked
 	if p := f.jail.Policy; f.jail.Tier.Kind == landlock {
-		p.Protected = slices.DeleteFunc(p.Protected, func(path string) bool { return slices.Contains(f.jail.Git, path) })
+		exposed := func(path string) bool { return slices.Contains(f.jail.Exposed, path) }
+		p.Protected, p.Secret = slices.DeleteFunc(p.Protected, exposed), slices.DeleteFunc(p.Secret, exposed)
 	}
 	if f.jail.Tier.Kind != namespaces {
 		return nil

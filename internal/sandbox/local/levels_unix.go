@@ -32,7 +32,7 @@ func (r reach) level(path string) level {
 // folders above it.
 func (r reach) boundaries(more ...string) []string {
 	p := r.Policy
-	paths := slices.Concat([]string{"/"}, p.Writable, p.Protected, p.Secret, p.Sealed, p.Shared, r.Read, r.Write, more)
+	paths := slices.Concat([]string{"/"}, p.Writable, p.Protected, p.Secret, p.Readable, p.Sealed, p.Shared, r.Read, r.Write, more)
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }

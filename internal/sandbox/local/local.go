@@ -6,6 +6,7 @@ package local
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,8 +39,9 @@ type box struct {
 	open     *launcher  // for unconfined commands, which see the user's processes and network
 	git      *gitKeeper // nil where commands are not confined
 
-	prepare sync.Once
-	ownTemp string // stands in for a temporary folder that commands cannot use freely
+	prepare  sync.Once
+	ownTemp  string // stands in for a temporary folder that commands cannot use freely
+	ownNpmrc string // stands in for a masked ~/.npmrc where no mount can
 }
 
 // New returns a sandbox for one session.
@@ -54,7 +56,9 @@ func newBox(setup Setup, t tier) (sandbox.Sandbox, error) {
 	if !filepath.IsAbs(setup.Project) {
 		return nil, fmt.Errorf("the project's path %q is not absolute", setup.Project)
 	}
-	policy, err := newPolicy(setup, resolved(setup.Project))
+	project := resolved(setup.Project)
+	repo := findRepository(project)
+	policy, err := newPolicy(setup, project, repo)
 	if err != nil {
 		return nil, err
 	}
@@ -66,10 +70,9 @@ func newBox(setup Setup, t tier) (sandbox.Sandbox, error) {
 	if len(temps) > 0 {
 		b.info.Temp = temps[0]
 	}
-	repo := findRepository(resolved(setup.Project))
 	b.confined = newLauncher(jail{
 		Tier: t, Policy: policy, Offline: !policy.Network, Temps: temps, Spares: sparesFolder(setup.Folder),
-		Git: repo.protected(),
+		Exposed: beyondLandlock(policy, repo),
 	})
 	b.open = b.confined
 	if t.Kind != none {
@@ -88,10 +91,7 @@ func (b *box) Close() error {
 		b.git.close()
 	}
 	b.prepare.Do(func() {}) // waits for a first command, or stops it from making a folder
-	if b.ownTemp != "" {
-		return os.RemoveAll(b.ownTemp)
-	}
-	return nil
+	return errors.Join(os.RemoveAll(b.ownTemp), os.RemoveAll(b.ownNpmrc))
 }
 
 func (b *box) Enter(ctx context.Context, granted sandbox.Access) (sandbox.Machine, error) {

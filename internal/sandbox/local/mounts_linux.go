@@ -76,9 +76,12 @@ func mountView(j jail, r reach) error {
 	copies, paths := map[string]int{}, []string{}
 	for _, z := range zones[1:] {
 		paths = append(paths, z.path)
-		if z.level != hidden {
+		switch {
+		case z.level != hidden:
 			copies[z.path] = m.copy(z.path, flags(z))
-		} else if z.kind != unix.S_IFDIR {
+		case z.kind == unix.S_IFREG && r.Policy.Masks(z.path):
+			copies[z.path] = m.fileWith(maskedCopy(z.path))
+		case z.kind != unix.S_IFDIR:
 			copies[z.path] = m.copy("/dev/null", unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV) // cannot be opened
 		}
 	}
@@ -150,6 +153,18 @@ func (m *mounter) copy(path string, flags uint64) int {
 	}
 	m.held = append(m.held, tree)
 	m.check(path, unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: flags}))
+	return tree
+}
+
+// fileWith returns an unattached, read-only mount of a new file, or -1.
+func (m *mounter) fileWith(content []byte) int {
+	const dir = "/proc" // any folder will do, as only this thread sees it covered
+	if m.mount("tmpfs", dir, "mode=755"); m.err != nil {
+		return -1
+	}
+	m.check(dir, os.WriteFile(dir+"/file", content, 0o600))
+	tree := m.copy(dir+"/file", unix.MOUNT_ATTR_RDONLY)
+	m.check(dir, unix.Unmount(dir, unix.MNT_DETACH))
 	return tree
 }
 

@@ -13,16 +13,6 @@ import (
 	"suna/internal/sandbox"
 )
 
-// secrets are where keys and passwords live, from the home folder.
-var secrets = []string{
-	".ssh", ".gnupg", ".password-store", ".local/share/keyrings",
-	".aws", ".azure", ".config/gcloud", ".oci", ".aliyun", ".kube", ".docker/config.json",
-	".terraform.d/credentials.tfrc.json", ".vault-token", ".config/doctl", ".config/rclone", ".config/op",
-	".netrc", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/glab-cli", ".config/hub",
-	".pgpass", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials",
-	".suna/credentials.toml", // when the data folder in use is another one
-}
-
 // sealedPolicy allows everything but Suna's own state.
 func sealedPolicy(folder config.Folder) *sandbox.Policy {
 	p := &sandbox.Policy{Writable: roots(), Network: true}
@@ -49,7 +39,7 @@ func sealedPolicy(folder config.Folder) *sandbox.Policy {
 
 // newPolicy works out what a session may do. It does so once, because what it
 // reads, such as a .git file, could later be rewritten by a command.
-func newPolicy(setup Setup, project string) (*sandbox.Policy, error) {
+func newPolicy(setup Setup, project string, repo repository) (*sandbox.Policy, error) {
 	p := sealedPolicy(setup.Folder)
 	if p.Seals(project) {
 		return nil, fmt.Errorf("cannot work in %s, which holds Suna's own data: start in another folder", project)
@@ -63,33 +53,49 @@ func newPolicy(setup Setup, project string) (*sandbox.Policy, error) {
 	p.Network = setup.Config.Network
 	p.Writable = append(tempFolders(setup.Env), project)
 	home := homeFolder(setup.Env)
-	for _, dir := range setup.Config.Writable {
-		if rest, ok := strings.CutPrefix(filepath.ToSlash(dir)+"/", "~/"); ok {
-			dir = filepath.Join(home, rest)
-		} else if !filepath.IsAbs(dir) {
-			dir = filepath.Join(project, dir)
+	configured := func(paths []string) (found []string) {
+		for _, path := range paths {
+			path = filepath.Clean(from(project, setup.Env.ExpandHome(path)))
+			// A link that a command could have planted is not followed.
+			if project == home || !sandbox.Within(project, path) {
+				path = resolved(path)
+			}
+			found = append(found, path)
 		}
-		p.Writable = append(p.Writable, resolved(dir))
+		return found
 	}
+	p.Writable, p.Readable = append(p.Writable, configured(setup.Config.Writable)...), configured(setup.Config.Readable)
 	if home != "" {
 		protectHome(p, home, project, tempFolders(setup.Env))
 	}
 	for _, dir := range cacheFolders(setup.Env) {
-		// A link that a command could have planted is not followed.
-		if !p.CanWrite(dir.path) {
+		if !p.CanWrite(dir.path) { // or it, too, could be such a link
 			p.Writable = append(p.Writable, resolved(dir.path))
 		}
 	}
-	repo := findRepository(project)
 	if repo.common != "" && repo.root != home {
 		p.Writable = append(p.Writable, repo.common)
 	}
 	p.Protected = append(p.Protected, repo.protected()...)
+	p.Masked = findMasked(p, home, project, repo)
+	p.Secret = append(p.Secret, p.Masked...)
 	return p, nil
 }
 
+// beyondLandlock lists the paths that Landlock alone has to leave open. To close
+// them it would close their folders, in which commands make files all the time.
+func beyondLandlock(p *sandbox.Policy, repo repository) []string {
+	paths := repo.protected()
+	for _, path := range p.Masked {
+		if len(sandbox.Nearest(p.Writable, path)) > len(p.Protector(path)) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 func protectHome(p *sandbox.Policy, home, project string, temps []string) {
-	for _, name := range slices.Concat(secrets, sandbox.BrowserProfiles) {
+	for _, name := range sandbox.KeyPlaces {
 		if path := resolved(filepath.Join(home, name)); !sandbox.Within(path, project) && !p.Seals(path) {
 			p.Secret = append(p.Secret, path)
 		}

@@ -21,6 +21,8 @@ type Program struct {
 	Stderr  io.Writer // may be nil
 	// Off starts it with no confinement at all, as sandbox.backend = "off" asks.
 	Off bool
+	// In, if it is a local machine, confines the program like one of its commands.
+	In sandbox.Machine
 }
 
 // A Child is a running Program. The caller closes both pipes.
@@ -30,8 +32,8 @@ type Child struct {
 	Stdout io.ReadCloser
 }
 
-// Spawn starts a program that can do whatever the user can, except reach what
-// is sealed in the data folder. Neither it nor its children outlive this process.
+// Spawn starts a program that by default can do whatever the user can, except reach
+// what is sealed in the data folder. Neither it nor its children outlive this process.
 func Spawn(folder config.Folder, program Program) (*Child, error) {
 	if program.Off {
 		return spawn(folder, program, tier{})
@@ -67,20 +69,34 @@ func spawn(folder config.Folder, program Program, t tier) (*Child, error) {
 	}
 	defer itsStdout.Close()
 
-	l, release := spawners.borrow(folder, t)
 	j := job{Path: path, Args: append([]string{path}, program.Args...), Env: program.Env, Dir: program.Dir}
-	p, err := run(l, j, streams{itsStdin, itsStdout, program.Stderr}, nil)
+	s := streams{itsStdin, itsStdout, program.Stderr}
+	var p *process
+	if m, ok := program.In.(*machine); ok && !m.box.info.Unconfined {
+		p, err = m.run(j, s)
+	} else {
+		p, err = runSealed(folder, t, j, s)
+	}
 	if err != nil {
 		stdin.Close()
 		stdout.Close()
-		release()
 		return nil, fmt.Errorf("cannot start %s: %w", program.Command, err)
+	}
+	return &Child{p, stdin, stdout}, nil
+}
+
+func runSealed(folder config.Folder, t tier, j job, s streams) (*process, error) {
+	l, release := spawners.borrow(folder, t)
+	p, err := run(l, j, s, nil)
+	if err != nil {
+		release()
+		return nil, err
 	}
 	go func() {
 		<-p.done
 		release()
 	}()
-	return &Child{p, stdin, stdout}, nil
+	return p, nil
 }
 
 // spawners lets programs share a helper for as long as one of them runs.

@@ -65,7 +65,7 @@ type jail struct {
 	SealOnly bool // keep commands from Suna's own data, and from nothing else
 	Offline  bool
 	Temps    []string // writable, but other programs' sockets live there too
-	Git      []string // the protected paths that Landlock alone has to leave open
+	Exposed  []string // the paths that Landlock alone has to leave open
 	Spares   string   // a sealed folder for the helper's own files, or ""
 	Mark     mark
 }

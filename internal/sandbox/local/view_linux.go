@@ -25,7 +25,7 @@ type view struct {
 	work   chan func()
 	zones  []zone
 	found  []stamp // of the search for zones
-	listed []stamp // of the folders whose entries got a rule each
+	copied []stamp // of the folders whose entries got a rule each, and of masked files
 }
 
 func (f *forker) fork(m mark, j *job, attr *syscall.ProcAttr) (pid int, err error) {
@@ -69,7 +69,7 @@ func (f *forker) viewFor(granted sandbox.Access) (*view, error) {
 
 // fits reports whether the view's rules still hold on to the right files.
 func (v *view) fits(r reach) bool {
-	if anyOutdated(v.listed) {
+	if anyOutdated(v.copied) {
 		return false
 	}
 	if v.found != nil && !anyOutdated(v.found) {
@@ -89,7 +89,10 @@ func newView(j jail, r reach) (*view, error) {
 		return nil, err
 	}
 	defer rules.close()
-	v := &view{work: make(chan func()), zones: zones, listed: rules.listed}
+	v := &view{work: make(chan func()), zones: zones, copied: rules.listed}
+	for _, path := range r.Policy.Masked {
+		v.copied = append(v.copied, stampContent(path))
+	}
 	held := hold(zones)
 	onSpareThread(func() {
 		defer closeAll(held)
