@@ -66,7 +66,7 @@ func TestAnAccountsRunsAndSandboxesAreBounded(t *testing.T) {
 
 	invoke(ann, conn, protocol.Cancel, protocol.SessionID{Session: held.Session})
 	contains(t, bob.exits(1, "run", "work").stderr, "may have 1 sandboxes")
-	ann.suna("sandbox", "remove")
+	ann.suna("sandbox", "remove", "--yes")
 	contains(t, bob.suna("run", "work"), "served")
 }
 
