@@ -2,7 +2,7 @@
 // at ten times that, and prints a Markdown table. It fails unless each did its work.
 // It needs sh, python3, ripgrep, and 3 GB in the temporary folder.
 //
-//	go run ./bench/tools [-only GROUP,...] [-profile FILE]
+//	go run ./bench/tools [-only GROUP,...] [-usual] [-profile FILE]
 package main
 
 import (
@@ -38,14 +38,15 @@ func groups() []group {
 func main() {
 	local.RunHelper()
 	only := flag.String("only", "", "some of log, tree, edit, other, undo, skills and transfer")
+	usualOnly := flag.Bool("usual", false, "leave out the large sizes")
 	profile := flag.String("profile", "", "write a CPU profile to this file")
 	flag.Parse()
-	if err := run(*only, *profile); err != nil {
+	if err := run(*only, *profile, *usualOnly); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(only, profile string) error {
+func run(only, profile string, usualOnly bool) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if profile != "" {
@@ -60,15 +61,22 @@ func run(only, profile string) error {
 		defer pprof.StopCPUProfile()
 	}
 	chosen := slices.DeleteFunc(groups(), func(g group) bool { return only != "" && !slices.Contains(strings.Split(only, ","), g.name) })
-	usual, large := &trial{ctx: ctx, scale: 1}, &trial{ctx: ctx, scale: 10}
-	for _, t := range []*trial{usual, large} {
+	trials, head := []*trial{{ctx: ctx, scale: 1}}, "| Operation | Usual size | Time | Allocated |"
+	if !usualOnly {
+		trials, head = append(trials, &trial{ctx: ctx, scale: 10}), head+" Ten times that: time | Allocated |"
+	}
+	for _, t := range trials {
 		if err := t.run(chosen); err != nil {
 			return err
 		}
 	}
-	fmt.Println("| Operation | Usual size | Time | Allocated | Ten times that: time | Allocated |\n|---|---|---|---|---|---|")
-	for i, r := range usual.results {
-		fmt.Printf("| %s | %s | %s | %s |\n", strings.ReplaceAll(r.operation, "|", `\|`), r.size, r, large.results[i])
+	fmt.Printf("%s\n|%s\n", head, strings.Repeat("---|", 2+2*len(trials)))
+	for i, r := range trials[0].results {
+		fmt.Printf("| %s | %s |", strings.ReplaceAll(r.operation, "|", `\|`), r.size)
+		for _, t := range trials {
+			fmt.Printf(" %s |", t.results[i])
+		}
+		fmt.Println()
 	}
 	return nil
 }
@@ -109,7 +117,7 @@ func number(n float64) string {
 type failure struct{ error }
 
 func (t *trial) run(groups []group) (err error) {
-	scratch, err := os.MkdirTemp("", "suna-bench")
+	scratch, err := os.MkdirTemp("", "suna-bench-tools")
 	if err != nil {
 		return err
 	}

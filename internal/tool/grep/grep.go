@@ -83,7 +83,7 @@ type Line struct {
 
 // A Searcher searches one file after another, on one goroutine.
 type Searcher struct {
-	filter
+	*Pattern
 	next   []int // where each needle next is in the chunk, or -1 before looking
 	dfa    *dfa
 	buffer []byte
@@ -92,11 +92,12 @@ type Searcher struct {
 
 // Searcher returns a searcher that reports some lines around each match too.
 func (p *Pattern) Searcher(around int) *Searcher {
-	return &Searcher{filter: p.filter, next: make([]int, len(p.filter.needles)), dfa: newDFA(p.prog, false), buffer: make([]byte, chunkSize), around: around}
+	return &Searcher{Pattern: p, next: make([]int, len(p.filter.needles)), dfa: newDFA(p.prog, false), buffer: make([]byte, chunkSize), around: around}
 }
 
 // Search gives a file's lines to yield, in order, until that returns false. For a
-// file that is not text it returns textfile.ErrBinary.
+// file that is not text it returns textfile.ErrBinary. A large one is searched in
+// parallel if it is an io.ReaderAt.
 func (s *Searcher) Search(ctx context.Context, file io.Reader, yield func(Line) bool) error {
 	// Little is read at first, since that is enough to turn down a binary.
 	filled, eof, err := fill(file, s.buffer[:4*textfile.SniffLen])
@@ -111,14 +112,19 @@ func (s *Searcher) Search(ctx context.Context, file io.Reader, yield func(Line) 
 		filled, eof = 0, false
 	}
 	c := cursor{yield: yield, around: s.around, number: 1}
-	for ctx.Err() == nil {
+	for read := int64(filled); ctx.Err() == nil; {
+		if at, ok := file.(io.ReaderAt); ok && read >= thinFrom && !s.matchesEmptyLine() {
+			thinned := s.thin(at, read, s.around)
+			defer thinned.close()
+			file = thinned
+		}
 		if !eof {
 			var n int
 			// One byte is kept free, to end a last line that has no ending.
 			if n, eof, err = fill(file, s.buffer[filled:len(s.buffer)-1]); err != nil {
 				return err
 			}
-			filled += n
+			filled, read = filled+n, read+int64(n)
 		}
 		end := bytes.LastIndexByte(s.buffer[:filled], '\n') + 1
 		cut := !eof && end <= c.searched && filled >= maxLine
@@ -148,9 +154,7 @@ func fill(r io.Reader, buffer []byte) (n int, eof bool, err error) {
 
 // searchChunk reports the matches in whole lines, and whether to go on.
 func (s *Searcher) searchChunk(c *cursor, chunk []byte) bool {
-	for i := range s.next {
-		s.next[i] = -1
-	}
+	s.rewind()
 	for {
 		end := s.find(chunk, c.searched)
 		if end < 0 {
@@ -163,21 +167,30 @@ func (s *Searcher) searchChunk(c *cursor, chunk []byte) bool {
 	}
 }
 
+// rewind makes the searcher ready for another chunk.
+func (s *Searcher) rewind() {
+	for i := range s.next {
+		s.next[i] = -1
+	}
+}
+
+func (s *Searcher) matchesEmptyLine() bool { return s.dfa.find([]byte("\n"), 0) >= 0 }
+
 // find returns where the first match ends in the lines from an offset on, or -1.
 func (s *Searcher) find(chunk []byte, from int) int {
 	for from < len(chunk) {
 		to := len(chunk)
-		if s.needles != nil {
-			for i := range s.needles {
+		if s.filter.needles != nil {
+			for i := range s.filter.needles {
 				if s.next[i] < from {
-					s.next[i] = s.needles[i].index(chunk, from)
+					s.next[i] = s.filter.needles[i].index(chunk, from)
 				}
 			}
 			at := slices.Min(s.next)
 			if at == len(chunk) {
 				break
 			}
-			if from, to = at, nextLine(chunk, at); !s.leads {
+			if from, to = at, nextLine(chunk, at); !s.filter.leads {
 				from = lineStart(chunk, at)
 			}
 		}

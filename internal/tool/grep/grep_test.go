@@ -104,6 +104,27 @@ func TestLargeFiles(t *testing.T) {
 	compare(t, "a[ab]{12}$", false, b.String()[:60_000], 1)
 }
 
+func TestAFileLargeEnoughToBeShared(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	var b strings.Builder
+	b.WriteString(strings.Repeat(strings.Repeat("-", 999)+"\n", 4000))
+	for b.Len() < 9<<20 {
+		length := []int{0, 40, 20_000, 90_000}[random.IntN(4)]
+		if random.IntN(60) == 0 {
+			length = 600_000 // more than a section
+		}
+		b.WriteString(strings.Repeat("x", random.IntN(length+1)))
+		if random.IntN(25) == 0 {
+			b.WriteString("Qz")
+		}
+		b.WriteString([]string{"\n", "\r\n", "y\n"}[random.IntN(3)])
+	}
+	for _, around := range []int{0, 1, 4} {
+		compare(t, "Qz", false, b.String()+"Qz", around)
+	}
+	compare(t, "^$", false, b.String(), 1)
+}
+
 func TestALineLongerThanTheBuffer(t *testing.T) {
 	p, _ := grep.Compile("NEEDLE", false)
 	var numbers []int
