@@ -21,6 +21,7 @@ import (
 
 	"suna/internal/i18n"
 	"suna/internal/protocol"
+	"suna/internal/tool/walk"
 )
 
 // A Side is one end of a transfer. Names are relative, with forward slashes.
@@ -119,7 +120,7 @@ func (t Transfer) objection(name string, roots []string) string {
 		// invisible characters and what a name ends in.
 		visible := strings.FieldsFunc(part, func(r rune) bool { return unicode.Is(unicode.Cf, r) })
 		part = strings.ToLower(strings.TrimRight(strings.Join(visible, ""), ". "))
-		if t.Untrusted && slices.Contains([]string{".git", "git~1", ".hg", ".svn", ".jj"}, part) {
+		if t.Untrusted && (walk.IsHistory(part) || part == "git~1") {
 			return i18n.English("a repository's own files are never pulled")
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"suna/internal/tool/walk"
 )
 
 // scope returns the paths to look at for a call's declared writes, and names
@@ -54,7 +56,7 @@ func (t *Turn) place(absolute string) (top string, s state, covered bool) {
 			}
 		}
 		isFolder := i < len(names)-1 || s.kind == folder
-		if isHistory(name) || s.kind == opaque || isFolder && at != "." && excluded.folder(full) {
+		if walk.IsHistory(name) || s.kind == opaque || isFolder && at != "." && excluded.folder(full) {
 			return "", s, false
 		}
 	}

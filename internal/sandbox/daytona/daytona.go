@@ -19,11 +19,7 @@ import (
 	"suna/internal/sandbox/remote"
 )
 
-const (
-	defaultURL   = "https://app.daytona.io/api"
-	accountLabel = "suna.account"
-	projectLabel = "suna.project"
-)
+const defaultURL = "https://app.daytona.io/api"
 
 type backend struct {
 	api
@@ -66,9 +62,7 @@ type instance struct {
 	ToolboxProxyURL    string
 }
 
-func (i instance) owner() remote.Owner {
-	return remote.Owner{Account: i.Labels[accountLabel], Project: i.Labels[projectLabel]}
-}
+func (i instance) owner() remote.Owner { return remote.OwnerOf(i.Labels) }
 
 func (i instance) gone() bool { return i.State == "destroyed" || i.State == "destroying" }
 
@@ -116,7 +110,7 @@ func (b *backend) bringUp(ctx context.Context, owner remote.Owner) (instance, er
 		switch {
 		case refusedWith(err, http.StatusNotFound), err == nil && found.gone():
 			err = b.call(ctx, http.MethodPost, "/sandbox", creation{
-				Name: owner.Name(), Labels: map[string]string{accountLabel: owner.Account, projectLabel: owner.Project},
+				Name: owner.Name(), Labels: map[string]string{remote.AccountLabel: owner.Account, remote.ProjectLabel: owner.Project},
 				Snapshot: b.settings.Snapshot, User: b.settings.User, Target: b.settings.Target,
 				AutoStopInterval: b.settings.AutoStop, NetworkBlockAll: !b.network,
 			}, nil)
@@ -145,7 +139,7 @@ func (b *backend) bringUp(ctx context.Context, owner remote.Owner) (instance, er
 }
 
 func (b *backend) List(ctx context.Context, account string) (entries []remote.Entry, err error) {
-	labels, err := json.Marshal(map[string]string{accountLabel: account})
+	labels, err := json.Marshal(map[string]string{remote.AccountLabel: account})
 	if err != nil {
 		return nil, err
 	}

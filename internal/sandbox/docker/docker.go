@@ -21,11 +21,6 @@ const DefaultImage = "docker.io/library/python:3"
 // idle keeps a container up. A shell, unlike sleep, reaps orphans and stops when told.
 const idle = `trap "exit 0" TERM; while :; do sleep 86400 & wait; done`
 
-const (
-	accountLabel = "suna.account"
-	projectLabel = "suna.project"
-)
-
 type backend struct {
 	program  remote.Program
 	settings config.Docker
@@ -62,9 +57,7 @@ type container struct {
 	}
 }
 
-func (c container) owner() remote.Owner {
-	return remote.Owner{Account: c.Config.Labels[accountLabel], Project: c.Config.Labels[projectLabel]}
-}
+func (c container) owner() remote.Owner { return remote.OwnerOf(c.Config.Labels) }
 
 func (b *backend) inspect(ctx context.Context, filter string) (found []container, err error) {
 	out, err := b.program.Output(ctx, "ps", "--all", "--quiet", "--filter", filter)
@@ -116,7 +109,7 @@ func (b *backend) enter(ctx context.Context, owner remote.Owner) (*remote.Conn, 
 }
 
 func (b *backend) create(ctx context.Context, owner remote.Owner) (*container, error) {
-	args := []string{"create", "--name", owner.Name(), "--label", accountLabel + "=" + owner.Account, "--label", projectLabel + "=" + owner.Project}
+	args := []string{"create", "--name", owner.Name(), "--label", remote.AccountLabel + "=" + owner.Account, "--label", remote.ProjectLabel + "=" + owner.Project}
 	if b.settings.User != "" {
 		args = append(args, "--user", b.settings.User)
 	}
@@ -134,7 +127,7 @@ func (b *backend) create(ctx context.Context, owner remote.Owner) (*container, e
 }
 
 func (b *backend) List(ctx context.Context, account string) (entries []remote.Entry, err error) {
-	found, err := b.inspect(ctx, "label="+accountLabel+"="+account)
+	found, err := b.inspect(ctx, "label="+remote.AccountLabel+"="+account)
 	for _, c := range found {
 		if c.owner().Account == account {
 			entries = append(entries, remote.Entry{Owner: c.owner(), State: c.State.Status, Place: c.Config.Image})

@@ -100,15 +100,23 @@ def attempt(get_info, path):
 
 
 def sights(paths):
-    """Describes paths and the folders above them, which are asked about next."""
-    found = {}
+    """Describes paths, and the folders above them as far as the workspace, which are
+    asked about next."""
+    found, reals = {}, {}
+
+    def look(path):
+        if path not in reals:
+            folder, name = os.path.split(path)
+            sight = found[encode(path)] = {"own": attempt(os.lstat, path)}
+            if stat.S_ISLNK(sight["own"].get("mode", 0)):
+                sight.update(link=encode(os.readlink(path)), target=attempt(os.stat, path))
+            above = look(folder) if path not in (folder, workspace) else None
+            plain = above and "link" not in sight and name not in (b"", b".", b"..")
+            reals[path] = os.path.join(above, name) if plain else os.path.realpath(path)
+            sight["real"] = encode(reals[path])
+        return reals[path]
     for path in paths:
-        while encode(path) not in found:
-            own = attempt(os.lstat, path)
-            link = os.readlink(path) if stat.S_ISLNK(own.get("mode", 0)) else b""
-            found[encode(path)] = {"real": encode(os.path.realpath(path)), "link": encode(link), "own": own,
-                                   "target": attempt(os.stat, path) if link else own}
-            path = os.path.dirname(path)
+        look(path)
     return found
 
 

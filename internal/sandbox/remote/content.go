@@ -13,8 +13,8 @@ const underWay = 8
 
 // Open fetches the start of the file with it, which is all of most files.
 func (m *machine) Open(name string) (fs.File, error) {
-	if s, ok := recall(m, &m.known.Sights, name, false); ok && s.Target.Error != nil {
-		return nil, about("open", rawPath(name), s.Target.Error)
+	if s, ok := recall(m, &m.known.Sights, name, false); ok && s.followed().Error != nil {
+		return nil, about("open", rawPath(name), s.followed().Error)
 	}
 	start, known := recall(m, &m.known.Starts, name, true)
 	if !known {

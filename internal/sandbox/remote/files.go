@@ -152,7 +152,7 @@ func (m *machine) Stat(name string) (fs.FileInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.Target.named(name)
+	return s.followed().named(name)
 }
 
 func (m *machine) Lstat(name string) (fs.FileInfo, error) {
@@ -175,8 +175,8 @@ func (m *machine) ReadLink(name string) (string, error) {
 
 func (m *machine) Resolve(name string) (string, error) {
 	s, err := m.look(name)
-	if err == nil && s.Target.Error != nil && s.Target.Error.Code == "ELOOP" {
-		return "", about("resolve", rawPath(name), s.Target.Error)
+	if err == nil && s.followed().Error != nil && s.followed().Error.Code == "ELOOP" {
+		return "", about("resolve", rawPath(name), s.followed().Error)
 	}
 	return string(s.Real), err
 }

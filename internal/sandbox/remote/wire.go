@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"io/fs"
 	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -106,6 +107,8 @@ func (f *failure) Is(target error) bool {
 		return target == fs.ErrPermission
 	case "EEXIST", "ENOTEMPTY":
 		return target == fs.ErrExist
+	case "EXDEV":
+		return target == syscall.EXDEV
 	}
 	return false
 }
@@ -113,7 +116,14 @@ func (f *failure) Is(target error) bool {
 // A sight is all that there is to know about a path without opening it.
 type sight struct {
 	Real, Link  raw
-	Own, Target fileInfo // without and with following a link
+	Own, Target fileInfo // Target is what a link leads to
+}
+
+func (s sight) followed() fileInfo {
+	if s.Link != "" {
+		return s.Target
+	}
+	return s.Own
 }
 
 // fileInfo is a remote file's fs.FileInfo, or why there is none.

@@ -168,8 +168,7 @@ func (t target) diff(before, after string) diff {
 	if t.version == "" {
 		from = "/dev/null"
 	}
-	before, after = textfile.Abridge(before, after)
-	unified, added, removed := textfile.Diff(fileName(from), fileName(to), before, after)
+	unified, added, removed := textfile.ShortDiff(fileName(from), fileName(to), before, after)
 	if len(unified) > maxDiff {
 		unified = fmt.Sprintf("%s\n\\ %s more of this change is not shown\n", textfile.Clip(unified, maxDiff), size(int64(len(unified)-maxDiff)))
 	}

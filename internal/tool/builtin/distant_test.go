@@ -109,3 +109,15 @@ func TestADistantSearchGoesOnPastWhatOneReplyHolds(t *testing.T) {
 		t.Error(got.Summary)
 	}
 }
+
+func TestADistantMoveToAnotherDisk(t *testing.T) {
+	w, _ := newFarWorld(t, "folder/file", "content")
+	other, err := os.MkdirTemp("/dev/shm", "suna-test")
+	if err != nil {
+		t.Skip("there is no second file system:", err)
+	}
+	defer os.RemoveAll(other)
+	w.call("filesystem", args{"action": "move", "path": "folder", "destination": other + "/moved"}).says("Moved")
+	w.call("readfile", args{"path": other + "/moved/file"}).says("content")
+	w.holds("folder/file", "absent")
+}

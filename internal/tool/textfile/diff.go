@@ -9,11 +9,20 @@ import (
 const contextLines = udiff.DefaultContextLines
 
 // Diff returns a change in unified format, and how many lines it adds and removes.
-//
-// The library gets one changed passage at a time. Given whole texts, it takes many
-// times their size in memory, and after some fifty changes shows all between them
-// as changed too.
 func Diff(from, to, before, after string) (unified string, added, removed int) {
+	return diff(from, to, before, after, false)
+}
+
+// ShortDiff is Diff with the unchanged parts of very long lines cut, so that a
+// minified one cannot bury a change.
+func ShortDiff(from, to, before, after string) (unified string, added, removed int) {
+	return diff(from, to, before, after, true)
+}
+
+// diff gives the library one changed passage at a time. Given whole texts, it takes
+// many times their size in memory, and after some fifty changes shows all between
+// them as changed too.
+func diff(from, to, before, after string, short bool) (unified string, added, removed int) {
 	whole := udiff.UnifiedDiff{From: from, To: to}
 	for passed := 0; ; { // lines of before
 		same := strings.LastIndexByte(before[:commonStart(before, after)], '\n') + 1
@@ -27,6 +36,9 @@ func Diff(from, to, before, after string) (unified string, added, removed int) {
 		i, j := rejoin(before[same:], after[same:])
 		end := same + len(firstLines(before[same+i:], contextLines))
 		old, now := before[start:end+i], after[start:end+j]
+		if short {
+			old, now = abridgeBoth(old, now)
+		}
 		passage, _ := udiff.ToUnifiedDiff(from, to, old, udiff.Lines(old, now), contextLines) // its own edits are consistent
 		passed += strings.Count(before[:start], "\n")
 		for _, hunk := range passage.Hunks {
@@ -88,29 +100,14 @@ func firstLines(text string, n int) string {
 // A line's unchanged stretch that is longer than longStretch keeps only its ends.
 const longStretch, stretchEnd = 2000, 100
 
-// Abridge shortens the very long lines that two texts share at either end, so that
-// a minified one cannot bury a change. The lines keep their numbers.
-func Abridge(before, after string) (string, string) {
-	if !hasLongLine(before) {
-		return before, after
-	}
+// abridgeBoth shortens the very long lines that two texts share at either end.
+func abridgeBoth(before, after string) (string, string) {
 	start, end := commonStart(before, after), 0
 	for start+end < min(len(before), len(after)) && before[len(before)-1-end] == after[len(after)-1-end] {
 		end++
 	}
 	head, tail := abridge(before[:start]), abridge(before[len(before)-end:])
 	return head + before[start:len(before)-end] + tail, head + after[start:len(after)-end] + tail
-}
-
-func hasLongLine(text string) bool {
-	for len(text) > longStretch {
-		last := strings.LastIndexByte(text[:longStretch], '\n')
-		if last < 0 {
-			return true
-		}
-		text = text[last+1:]
-	}
-	return false
 }
 
 func abridge(unchanged string) string {

@@ -190,7 +190,7 @@ func (w *walker) list(dir Entry, inherited *rules, depth int) listing {
 	for i, d := range found {
 		path := prefix + d.Name()
 		e := Entry{DirEntry: d, Path: path, Rel: filepath.ToSlash(path[rootLen:])}
-		e.Ignored = isHistory(d.Name()) || l.rules.ignores(path, d.Name(), d.IsDir())
+		e.Ignored = IsHistory(d.Name()) || l.rules.ignores(path, d.Name(), d.IsDir())
 		l.entries[i] = e
 	}
 	if w.early != nil {
@@ -199,9 +199,10 @@ func (w *walker) list(dir Entry, inherited *rules, depth int) listing {
 	return l
 }
 
-// isHistory reports whether a name is a version control system's own.
-func isHistory(name string) bool {
-	return name == ".git" || name == ".hg" || name == ".svn" || name == ".jj"
+// IsHistory reports whether a name is a version control system's own. It folds
+// case, as some file systems do.
+func IsHistory(name string) bool {
+	return strings.HasPrefix(name, ".") && slices.Contains([]string{".git", ".hg", ".svn", ".jj"}, strings.ToLower(name))
 }
 
 // withSeparator ends a folder's path with the separator of its own machine,
