@@ -3,10 +3,14 @@ package e2e
 import (
 	"bytes"
 	"encoding/base64"
+	"fmt"
 	"image"
 	"image/png"
 	"net/url"
+	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,6 +83,34 @@ func TestEditorLoadsAndSharesSessions(t *testing.T) {
 	check(t, err)
 	_, err = e.agent.LoadSession(e.ctx, sdk.LoadSessionRequest{SessionId: e.session, Cwd: w.dir})
 	contains(t, asJSON(err), `"code":-32002`)
+}
+
+func TestEditorLoadsALongSessionWhoseFolderIsGone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("gone/file", "")
+	const steps = 200 // whose entries fill more than one page
+	var want []string
+	w.plays(func(r llmtest.Request) llmtest.Step {
+		step := calls("readfile", fmt.Sprintf(`{"path":"file","offset":%d}`, len(r.Messages)))
+		if step.Text = fmt.Sprintf("Step %d.", len(r.Messages)); len(r.Messages) > 2*steps {
+			step.Calls = nil
+		}
+		return step
+	})
+	for i := range steps + 1 {
+		want = append(want, fmt.Sprintf("Step %d.", 2*i+1))
+	}
+	w.suna("run", "--workspace", "gone", "Read")
+	check(t, os.RemoveAll(w.path("gone")))
+	e := w.thread()
+	e.session = sdk.SessionId(report[[]protocol.State](w, "sessions")[0].ID)
+	_, err := e.agent.LoadSession(e.ctx, sdk.LoadSessionRequest{SessionId: e.session, Cwd: w.dir})
+	check(t, err)
+	e.gets(want[steps])
+	if got := regexp.MustCompile(`Step \d+\.`).FindAllString(e.wire(), -1); !slices.Equal(got, want) {
+		t.Errorf("the editor got %q", got)
+	}
 }
 
 func TestEditorsRequestIsWithdrawnWhenAnotherClientAnswers(t *testing.T) {

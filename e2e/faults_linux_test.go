@@ -84,12 +84,37 @@ func TestAFullDiskLosesNothingAndRunsNothingUnlogged(t *testing.T) {
 
 	w.suna("stop")
 	fill(0)
-	contains(t, w.exits(2, "sessions").stderr, "disk is full")
+	contains(t, w.suna("sessions", "export", "latest"), "the first task")
 	contains(t, w.exits(1, "doctor").stdout, "no space left")
 	w.exits(1, "config", "init", "--force")
 	contains(t, w.read(w.data.Config()), "enabled = false")
 	check(t, os.Remove(w.data.Join("filler")))
 	contains(t, w.suna("sessions"), "the first task")
+}
+
+func TestSessionsCanBeDeletedToMakeRoomOnAFullDisk(t *testing.T) {
+	if !offline(t) {
+		return
+	}
+	w := newWorld(t)
+	fill := w.smallDisk(string(w.data))
+	w.write(w.data.Config(), "[memory]\nenabled = false\n")
+	w.setenv("SUNA_CONTEXT_WINDOW=2000000")
+	w.says(text("kept"), text(strings.Repeat("long ", 100_000)), text("with room again"))
+	w.suna("run", "the first task")
+	w.suna("run", "the second task")
+	w.await("room to be set aside", func() bool {
+		info, err := os.Stat(w.data.Database() + "-reserve")
+		return err == nil && info.Size() == 4<<20
+	})
+	w.suna("stop")
+	fill(0)
+	contains(t, w.suna("sessions"), "the second task")
+	contains(t, w.exits(1, "run", "no room").stderr, "disk is full")
+	w.suna("delete", "latest")
+	w.await("the database to shrink", func() bool { return len(w.read(w.data.Database())) < 300<<10 })
+	contains(t, w.suna("run", "-c", "go on"), "with room again")
+	contains(t, spoken(w.lastRequest()), "the first task")
 }
 
 func TestAnEditOnAFullDiskLeavesTheFileWhole(t *testing.T) {

@@ -117,7 +117,7 @@ func TestStoreARelease(t *testing.T) {
 	w.suna("stop")
 	w.write(w.data.Config(), strings.ReplaceAll(w.read(w.data.Config()), w.url, storedURL))
 	to := filepath.Join(storedFolders, version)
-	for _, passing := range []string{"logs", "run", "cache"} {
+	for _, passing := range []string{"logs", "run", "cache", "memory.db-reserve"} {
 		check(t, os.RemoveAll(w.data.Join(passing)))
 	}
 	check(t, os.CopyFS(filepath.Join(to, "data"), os.DirFS(string(w.data))))

@@ -307,6 +307,9 @@ func TestWhatAMemberKeepsIsThereOnEveryNode(t *testing.T) {
 	if overview := invoke(ann, ann.reach(two), protocol.Preview, protocol.Settings{}); overview.Attachments.Files != 1 {
 		t.Fatalf("the attachments are %+v", overview.Attachments)
 	}
+	if ann.suna("delete", at.Session); c.count("attachments") != 0 {
+		t.Fatal("a deleted session's file is still stored")
+	}
 	if entries, _ := os.ReadDir(string(c.data)); len(entries) != 1 {
 		t.Fatalf("the nodes keep files besides their settings: %v", entries)
 	}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"math"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -121,7 +120,7 @@ func (a *agent) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, 
 }
 
 func (a *agent) NewSession(ctx context.Context, p sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
-	s, err := a.open(ctx, "", p.Cwd, p.McpServers, 0)
+	s, err := a.open(ctx, "", p.Cwd, p.McpServers, false)
 	if err != nil {
 		return sdk.NewSessionResponse{}, a.failure(err)
 	}
@@ -130,7 +129,7 @@ func (a *agent) NewSession(ctx context.Context, p sdk.NewSessionRequest) (sdk.Ne
 }
 
 func (a *agent) LoadSession(ctx context.Context, p sdk.LoadSessionRequest) (r sdk.LoadSessionResponse, err error) {
-	s, err := a.open(ctx, p.SessionId, p.Cwd, p.McpServers, math.MaxInt32)
+	s, err := a.open(ctx, p.SessionId, p.Cwd, p.McpServers, true)
 	if err == nil {
 		r.Modes, r.ConfigOptions = s.choices()
 	}
@@ -138,7 +137,7 @@ func (a *agent) LoadSession(ctx context.Context, p sdk.LoadSessionRequest) (r sd
 }
 
 func (a *agent) ResumeSession(ctx context.Context, p sdk.ResumeSessionRequest) (r sdk.ResumeSessionResponse, err error) {
-	s, err := a.open(ctx, p.SessionId, p.Cwd, p.McpServers, 0)
+	s, err := a.open(ctx, p.SessionId, p.Cwd, p.McpServers, false)
 	if err == nil {
 		r.Modes, r.ConfigOptions = s.choices()
 	}

@@ -22,7 +22,8 @@ type menu struct {
 }
 
 func loadMenu(ctx context.Context, daemon protocol.Conn, settings protocol.Settings) (m menu, err error) {
-	if m.agents, err = protocol.Agents.Call(ctx, daemon, settings); err != nil {
+	// A session whose folder is gone has no agents to choose from, but can still be read.
+	if m.agents, err = protocol.Agents.Call(ctx, daemon, settings); err != nil && protocol.Code(err) != protocol.CodeUsage {
 		return m, err
 	}
 	m.models, err = protocol.Models.Call(ctx, daemon, protocol.None{})

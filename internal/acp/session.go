@@ -34,8 +34,8 @@ type session struct {
 	asking map[int64]context.CancelFunc // withdraws each question that the editor has
 }
 
-// open makes a session, or given an ID opens one and shows its last entries.
-func (a *agent) open(request context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer, entries int) (*session, error) {
+// open makes a session, or given an ID opens one and, with replay, shows its log.
+func (a *agent) open(request context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer, replay bool) (*session, error) {
 	a.keep(id, nil)
 	s := &session{agent: a, id: id, caller: a.Caller, asking: map[int64]context.CancelFunc{}}
 	s.caller.Dir, s.caller.Servers = dir, mcpServers(servers)
@@ -44,7 +44,7 @@ func (a *agent) open(request context.Context, id sdk.SessionId, dir string, serv
 		return nil, err
 	}
 	s.caller.Trust = false // it accepts what is there now, not at a reconnection
-	page, err := s.read(request, daemon, entries)
+	page, err := s.read(request, daemon, replay)
 	if err == nil {
 		s.menu, err = loadMenu(request, daemon, page.State.Settings)
 	}
@@ -76,10 +76,14 @@ func (a *agent) open(request context.Context, id sdk.SessionId, dir string, serv
 	return s, nil
 }
 
-// read returns the end of the log, after making the changes that flags ask for.
-func (s *session) read(ctx context.Context, daemon protocol.Conn, entries int) (page protocol.Page, err error) {
+// read returns the state and maybe the log, after making the changes that flags ask for.
+func (s *session) read(ctx context.Context, daemon protocol.Conn, replay bool) (page protocol.Page, err error) {
 	if s.id != "" {
-		page, err = protocol.Log.Call(ctx, daemon, protocol.LogParams{Session: string(s.id), Limit: entries})
+		if replay {
+			page, err = protocol.WholeLog(ctx, daemon, string(s.id))
+		} else {
+			page, err = protocol.Log.Call(ctx, daemon, protocol.LogParams{Session: string(s.id)})
+		}
 		if protocol.Code(err) == protocol.CodeUsage {
 			err = sdk.NewRequestError(codeNotFound, plain.Text(s.Lang.Translate(err.Error())), nil)
 		}

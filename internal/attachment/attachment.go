@@ -41,8 +41,8 @@ func Save(store Store, data []byte, extension string) (string, error) {
 	return name, store.Put(name, data)
 }
 
-// Take turns the Data of an attachment into its Text, its Image or a stored File.
-func Take(store Store, a protocol.Attachment) (protocol.Attachment, error) {
+// take turns the Data of an attachment into its Text, its Image or a stored File.
+func take(store Store, a protocol.Attachment) (protocol.Attachment, error) {
 	data, extension := a.Data, filepath.Ext(a.Name)
 	if a.Name, a.Data = plain.Short(a.Name, 200), nil; data == nil {
 		return a, nil
@@ -87,7 +87,7 @@ func errTooLarge(name string) error {
 	return protocol.Usage(errors.New(i18n.English("%s: a message can bring at most %d MB of files", name, MaxSize>>20)))
 }
 
-// A Folder is a Store on disk.
+// A Folder is Storage on disk.
 type Folder string
 
 // Put implements Store.
@@ -114,6 +114,17 @@ func (f Folder) Put(name string, data []byte) error {
 
 // Get implements Store.
 func (f Folder) Get(name string) ([]byte, error) { return fs.ReadFile(os.DirFS(string(f)), name) }
+
+// Remove implements Storage. A client can make up a name, but none leads out of the folder.
+func (f Folder) Remove(name string) error {
+	if name != filepath.Base(name) || !filepath.IsLocal(name) || name == "." {
+		return nil
+	}
+	if err := os.Remove(filepath.Join(string(f), name)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
 
 // Size returns how many files the folder has, and their bytes.
 func (f Folder) Size() (files int, bytes int64) {

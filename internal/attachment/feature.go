@@ -19,15 +19,14 @@ import (
 
 // A courier brings files to a run's model, in the form that it can take.
 type courier struct {
-	run    *session.Run
-	store  Store
-	folder Folder
+	run   *session.Run
+	store sessionFiles
 }
 
 // Feature stores the long texts of a run's messages and the binary content of its
-// results. Tools on this machine find what is stored in the folder.
-func Feature(r *session.Run, store Store, folder Folder) session.Feature {
-	c := courier{r, store, folder}
+// results.
+func (l *Library) Feature(r *session.Run) session.Feature {
+	c := courier{r, sessionFiles{l, r.Session}}
 	return session.Feature{BeforeMessage: c.beforeMessage, AfterCall: c.afterCall}
 }
 
@@ -38,6 +37,12 @@ func (c courier) beforeMessage(ctx context.Context, in *protocol.Input) (err err
 	}
 	blind := false
 	for i, a := range in.Attachments {
+		// It may be from another session, such as a subtask's parent.
+		if name := storedName(a); name != "" {
+			if err := c.store.use(name); err != nil {
+				return err
+			}
+		}
 		if blind = blind || a.Image != nil && !c.run.Kit.Model.Images; a.File == "" {
 			continue
 		}
@@ -52,6 +57,13 @@ func (c courier) beforeMessage(ctx context.Context, in *protocol.Input) (err err
 	}
 	in.Notes = append(in.Notes, protocol.Note{Key: "images", Text: "You cannot see images. If a model for spawn takes them, hand it the image by its number; if none does, tell the user."})
 	return c.run.Notify(i18n.English("%s does not take images, so it can only hand them to a subtask on a model that does. If it does take them, add \"multimodal\" to its strengths.", c.run.Kit.Model.Ref()))
+}
+
+func storedName(a protocol.Attachment) string {
+	if a.Image != nil {
+		return a.Image.File
+	}
+	return a.File
 }
 
 // spill stores each text of a message that would fill half the window, and
@@ -87,7 +99,7 @@ func (c courier) spill(in *protocol.Input) (err error) {
 func (c courier) deliver(ctx context.Context, name string) (string, error) {
 	m, err := c.run.Machine(ctx)
 	if err != nil || !m.Info().Remote {
-		return filepath.Join(string(c.folder), name), err
+		return filepath.Join(string(c.store.Folder), name), err
 	}
 	data, err := c.store.Get(name)
 	if err != nil {

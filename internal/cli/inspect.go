@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +14,7 @@ import (
 
 func (a *app) inspectCommand() *cobra.Command {
 	return command("inspect latest|ID", "Show a session's settings, totals and log", func(ctx context.Context, args []string) error {
-		page, err := protocol.Log.Call(ctx, a, protocol.LogParams{Session: args[0], Limit: math.MaxInt32})
+		page, err := protocol.WholeLog(ctx, a, args[0])
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,7 @@ func (c *caller) prompts(context.Context, protocol.None) ([]string, error) {
 	return c.store.Prompts(c.Dir, most)
 }
 
-func (c *caller) files(ctx context.Context, p protocol.FilesParams) ([]string, error) {
+func (c *caller) fileNames(ctx context.Context, p protocol.FilesParams) ([]string, error) {
 	dir, err := c.directory(cmp.Or(p.Dir, "."))
 	if err != nil {
 		return nil, protocol.Usage(err)

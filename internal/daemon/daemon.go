@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"suna/internal/attachment"
 	"suna/internal/config"
 	"suna/internal/daemon/tenant"
 	"suna/internal/mcp"
@@ -27,6 +28,7 @@ type Daemon struct {
 	folder   config.Folder
 	store    *store.Store
 	hub      *session.Hub
+	files    *attachment.Library
 	mcp      *mcp.Pool
 	tenant   *tenant.Member // nil on a personal machine
 	undo     *undo.Store    // nil on a server
@@ -46,10 +48,20 @@ type Daemon struct {
 func newDaemon(folder config.Folder, db *store.DB, stop context.CancelFunc) *Daemon {
 	d := &Daemon{folder: folder, store: db.For(store.Local), stop: stop, idle: time.AfterFunc(idleExit, stop)}
 	d.mcp = mcp.NewPool(folder.Join("cache", "mcp"), config.TokenFile(folder.Credentials()))
-	d.hub = session.NewHub(d.store, d.busy)
+	attachments := attachment.Folder(folder.Join("attachments"))
+	d.files = &attachment.Library{Storage: attachments, Folder: attachments, Uses: d.store}
+	d.hub = session.NewHub(logs{d.store, d.files}, d.busy)
 	d.undo = undo.New(string(folder), undo.DefaultLimits())
 	return d
 }
+
+// logs is the store of a hub, in which a session is deleted together with its files.
+type logs struct {
+	session.Store
+	files *attachment.Library
+}
+
+func (l logs) Delete(id string) error { return l.files.Delete(id) }
 
 // busy keeps the daemon up until done is called.
 func (d *Daemon) busy() (done func()) { return d.count(&d.work) }

@@ -39,7 +39,7 @@ func (s *setup) kit() (*session.Kit, error) {
 		Site:     site,
 		Model: session.Model{
 			Model:  model,
-			Open:   func() llm.Client { return attachment.WithImages(s.metered(source.Open(model), model), s.attachments()) },
+			Open:   func() llm.Client { return attachment.WithImages(s.metered(source.Open(model), model), s.files.Storage) },
 			Window: func(ctx context.Context) int { return source.Window(ctx, model) },
 		},
 		Guard:    (&guards{setup: s}).get,
@@ -83,6 +83,10 @@ func (s *setup) features() []func(context.Context, *session.Run) (session.Featur
 		s.attachmentFeature,
 		s.triggerFeature,
 	}
+}
+
+func (s *setup) attachmentFeature(_ context.Context, r *session.Run) (session.Feature, error) {
+	return s.files.Feature(r), nil
 }
 
 // ownInstructions gives the model the AGENTS.md of the data folder.

@@ -76,6 +76,7 @@ func Run(ctx context.Context, folder config.Folder, ready func()) error {
 	ready()
 	slog.Info("started", "version", version.String(), "pid", os.Getpid())
 	defer slog.Info("stopped")
+	defer time.AfterFunc(time.Second, db.Tidy).Stop() // once the first client has been served
 	d.accept(ctx, listener)
 	return nil
 }

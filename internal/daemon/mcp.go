@@ -118,7 +118,7 @@ func (s *setup) mcpFeature(ctx context.Context, r *session.Run) (session.Feature
 			servers = append(servers, s.holdServer(known.Definition, host()))
 		}
 	}
-	return mcp.Feature(ctx, r, servers, s.takeAttachments), nil
+	return mcp.Feature(ctx, r, servers, func(in *protocol.Input) error { return s.files.Take(r.Session, in) }), nil
 }
 
 // serverSecrets returns the credentials in the settings of the user's servers.

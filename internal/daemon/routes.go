@@ -37,7 +37,7 @@ var routes = sync.OnceValue(func() map[string]route {
 		shared(protocol.Diff, (*caller).diff),
 
 		shared(protocol.Prompts, (*caller).prompts),
-		handle(protocol.Files, (*caller).files),
+		handle(protocol.Files, (*caller).fileNames),
 		shared(protocol.Search, (*caller).search),
 		shared(protocol.UsageReport, (*caller).usage),
 

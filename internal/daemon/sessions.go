@@ -67,10 +67,13 @@ func (c *caller) submitTo(_ context.Context, s *session.Session, p protocol.Subm
 	if err != nil {
 		return protocol.Submitted{}, err
 	}
-	if err := c.takeAttachments(&p.Input); err != nil {
-		return protocol.Submitted{}, err
+	var submitted protocol.Submitted
+	if err = c.files.Take(s, &p.Input); err == nil {
+		submitted, err = s.Submit(p, kit)
 	}
-	submitted, err := s.Submit(p, kit)
+	if err != nil && p.Session == "" && len(p.Attachments) > 0 {
+		_ = c.files.Delete(s.ID()) // of a session that never came to be; the refusal is the news
+	}
 	submitted.Warnings = setup.warnings
 	return submitted, err
 }
@@ -129,7 +132,13 @@ func (c *caller) breakdown(_ context.Context, p protocol.SessionID) ([]protocol.
 }
 
 func (c *caller) fork(_ context.Context, p protocol.TurnParams) (protocol.State, error) {
-	return with(c, p.Session, func(s *session.Session) (protocol.State, error) { return s.Fork(p.Turn) })
+	return with(c, p.Session, func(s *session.Session) (protocol.State, error) {
+		fork, err := s.Fork(p.Turn)
+		if err != nil {
+			return fork, err
+		}
+		return fork, c.store.Inherit(s.ID(), fork.ID)
+	})
 }
 
 func (c *caller) setGoal(_ context.Context, p protocol.GoalParams) (protocol.State, error) {

@@ -200,7 +200,7 @@ func (c *caller) overview(_ context.Context, changes protocol.Settings) (protoco
 		return overview, err
 	}
 	overview.Attachments.ModelSees = s.model.Images
-	overview.Attachments.Files, overview.Attachments.Bytes = c.attachments().Size()
+	overview.Attachments.Files, overview.Attachments.Bytes = c.files.Storage.Size()
 	overview.Memories = len(memories)
 	overview.Today, err = c.store.UsageSince(midnight())
 	return overview, err

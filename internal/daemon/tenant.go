@@ -8,19 +8,22 @@ import (
 
 	"github.com/creachadair/jrpc2/channel"
 
+	"suna/internal/attachment"
 	"suna/internal/daemon/remotes"
 	"suna/internal/daemon/tenant"
 	"suna/internal/i18n"
 	"suna/internal/mcp"
 	"suna/internal/protocol"
 	"suna/internal/session"
+	"suna/internal/store"
 )
 
 // ForTenant returns a daemon that serves one member of a team server on one node.
 // Its callers have a directory's name and nothing else.
 func ForTenant(m *tenant.Member) *Daemon {
 	d := &Daemon{folder: m.Folder, store: m.Store.Store, tenant: m, mcp: mcp.NewPool("", m.Tokens())}
-	d.triggers, d.hub = d.Schedules(), session.NewHub(m.Store, d.busy)
+	d.files = &attachment.Library{Storage: store.Attachments{Store: d.store}, Uses: d.store}
+	d.triggers, d.hub = d.Schedules(), session.NewHub(logs{m.Store, d.files}, d.busy)
 	d.hub.Share(session.Sharing{Claim: m.Store.Claim, Free: m.Store.Free, Kit: d.kitToGoOn})
 	return d
 }

@@ -56,7 +56,7 @@ func isDamage(err error) bool {
 
 func explain(err error) error {
 	if code(err) == codes.SQLITE_FULL || code(err) == codes.SQLITE_IOERR_SHMSIZE {
-		return errors.New(i18n.English("the disk is full; free some space where Suna's data folder is"))
+		return ErrFull
 	}
 	return err
 }

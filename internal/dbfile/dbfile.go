@@ -42,6 +42,11 @@ const wayOut = "move it away, or set SUNA_HOME to another folder"
 // Open opens or creates the database in a file.
 func Open(path string, kind Kind) (*File, error) {
 	db, err := kind.open(path)
+	if errors.Is(explain(err), ErrFull) {
+		// With the file to itself, SQLite needs no other for memory to share.
+		kind.Pragmas = append([]string{"locking_mode(EXCLUSIVE)"}, kind.Pragmas...)
+		db, err = kind.open(path)
+	}
 	if isDamage(err) && !kind.wrote(path) {
 		err = fmt.Errorf("%w; %s", err, wayOut)
 	} else if isDamage(err) {

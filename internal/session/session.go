@@ -105,11 +105,11 @@ func (s *Session) appendLocked(entries ...protocol.Event) error {
 
 // Entries returns the whole log.
 func (s *Session) Entries() ([]protocol.Event, error) {
-	var all []protocol.Event
+	var pages [][]protocol.Event
 	for {
-		page, err := s.hub.store.Entries(s.id, int64(len(all)), pageSize)
-		if all = append(all, page...); err != nil || len(page) < pageSize {
-			return all, err
+		page, err := s.hub.store.Entries(s.id, int64(len(pages))*pageSize, pageSize)
+		if pages = append(pages, page); err != nil || len(page) < pageSize {
+			return slices.Concat(pages...), err
 		}
 	}
 }

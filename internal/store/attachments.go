@@ -2,7 +2,31 @@ package store
 
 import "io/fs"
 
-// Attachments are a member's files on a team server. They are an attachment.Store.
+// Attach records that a session, which has come as far as an entry, uses a stored file.
+func (s *Store) Attach(session string, seq int64, name string) error {
+	return s.write(stmt(`INSERT INTO attached (account, member, session, name, seq) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+		s.Account, s.Member, session, name, seq))
+}
+
+// Inherit gives a fork the files that its original used within the runs that were copied.
+func (s *Store) Inherit(original, fork string) error {
+	return s.write(stmt(`INSERT INTO attached (account, member, session, name, seq)
+		SELECT account, member, $4, name, seq FROM attached WHERE account = $1 AND member = $2 AND session = $3
+		AND seq < (SELECT seq FROM entries WHERE session = $4 AND body LIKE '{"type":"run_end"%' ORDER BY seq DESC LIMIT 1)`,
+		s.Account, s.Member, original, fork))
+}
+
+// family is a query for the IDs of the session $3, which need not exist, and of its subtasks.
+const family = `SELECT CAST($3 AS TEXT) UNION ALL SELECT id FROM sessions WHERE account = $1 AND member = $2 AND parent = $3`
+
+// OnlyIn returns the files that no session uses but one and its subtasks.
+func (s *Store) OnlyIn(session string) ([]string, error) {
+	return read(s, stmt(`SELECT DISTINCT name FROM attached a WHERE session IN (`+family+`) AND account = $1 AND member = $2
+		AND NOT EXISTS (SELECT 1 FROM attached WHERE account = $1 AND member = $2 AND name = a.name AND session NOT IN (`+family+`))`,
+		s.Account, s.Member, session), column[string])
+}
+
+// Attachments are a member's files on a team server. They are an attachment.Storage.
 type Attachments struct{ *Store }
 
 // Put stores a file, whose name is made from its content.
@@ -19,6 +43,11 @@ func (a Attachments) Get(name string) ([]byte, error) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
 	return found[0], nil
+}
+
+// Remove deletes a file, if it is there.
+func (a Attachments) Remove(name string) error {
+	return a.write(stmt(`DELETE FROM attachments WHERE account = $1 AND member = $2 AND name = $3`, a.Account, a.Member, name))
 }
 
 // Size returns how many files there are, and their bytes.

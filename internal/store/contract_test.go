@@ -27,6 +27,7 @@ func TestContract(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, database){
 			"log":       aLogIsKeptWhole,
 			"finding":   sessionsAreFoundAndDeleted,
+			"files":     filesBelongToTheSessionsThatUseThem,
 			"spending":  spendingAddsUp,
 			"profile":   theProfileIsKept,
 			"isolation": ownersSeeNothingOfEachOther,
@@ -121,6 +122,11 @@ func sessionsAreFoundAndDeleted(t *testing.T, db database) {
 	}
 	equal(t, len(must(s.Sessions("", 10))), 2)
 	equal(t, must(s.Sessions("/one", 10))[0].ID, "ab1")
+	for id, launched := range map[string]string{"in": "/two", "stayed": "/one"} {
+		check(t, extend(s, &protocol.State{ID: id, Origin: protocol.Origin{Launched: launched}, Settings: protocol.Settings{Dir: "/one"}}, started("hi"), ended()))
+		equal(t, must(s.Sessions("/one", 1))[0].ID, id)
+	}
+	equal(t, len(must(s.Sessions("/one", 10))), 3)
 	equal(t, must(s.Find(" CD1")), "cd1")
 	for _, prefix := range []string{"ab", "cd", "", "%", "a_1", "\x00", "\xff"} {
 		if id, err := s.Find(prefix); protocol.Code(err) != protocol.CodeUsage {
@@ -129,7 +135,20 @@ func sessionsAreFoundAndDeleted(t *testing.T, db database) {
 	}
 	check(t, s.Delete("ab1"))
 	equal(t, must(s.Find("a")), "ab2")
+	awaitPurges(db)
 	equal(t, len(must(s.Entries("ab1", 0, 10)))+len(must(s.Entries("cd1", 0, 10))), 0)
+}
+
+func filesBelongToTheSessionsThatUseThem(t *testing.T, db database) {
+	s := db.For(ann)
+	check(t, extend(s, &protocol.State{ID: "a"}, started("one"), ended(), started("two"), ended()), extend(s, &protocol.State{ID: "fork"}, started("one"), ended()),
+		extend(s, &protocol.State{ID: "sub", Origin: protocol.Origin{Parent: "a"}}, started("hi"), ended()),
+		s.Attach("a", 0, "early"), s.Attach("a", 2, "early"), s.Attach("a", 2, "late"), s.Attach("sub", 0, "late"), s.Attach("sub", 0, "own"),
+		db.For(Owner{"acme", "bob"}).Attach("b", 0, "own"), s.Inherit("a", "fork"))
+	only := func(id string) string { return fmt.Sprint(slices.Sorted(slices.Values(must(s.OnlyIn(id))))) }
+	equal(t, only("a")+only("sub")+only("fork")+only("b"), "[late own][own][][]")
+	check(t, s.Delete("a"))
+	equal(t, only("fork")+only("sub"), "[early][]")
 }
 
 func spendingAddsUp(t *testing.T, db database) {
@@ -150,7 +169,7 @@ func fill(t *testing.T, s *Store, id string) {
 	state := protocol.State{ID: id}
 	check(t, extend(s, &state, started("secret"), protocol.Event{Type: protocol.UserMessage, Input: &protocol.Input{Text: "secret"}}, spent("a", 1, nil), ended()),
 		s.Sync(), s.SaveMemory(protocol.Memory{ID: "m", Text: "secret", Standing: true}), s.AddWords("a", memory.Words{ID: id, Session: id, Text: "secret"}),
-		s.SetTrust([]protocol.Extension{hook}, true), s.AddTrigger(protocol.Trigger{ID: id}))
+		s.SetTrust([]protocol.Extension{hook}, true), s.AddTrigger(protocol.Trigger{ID: id}), s.Attach(id, 0, "f"))
 }
 
 func trusts(t *testing.T, s *Store, e protocol.Extension) bool {

@@ -85,10 +85,16 @@ func (s *Store) Search(text string, limit int) ([]protocol.Hit, error) {
 		}
 		return len(hits) < limit
 	})
-	for i := 0; i < len(hits) && err == nil; i++ {
-		hits[i].State, err = s.State(hits[i].ID)
+	kept := hits[:0]
+	for _, hit := range hits {
+		var failed error
+		if hit.State, failed = s.State(hit.ID); failed == nil {
+			kept = append(kept, hit)
+		} else if protocol.Code(failed) != protocol.CodeUsage { // which means that it is being deleted
+			return nil, failed
+		}
 	}
-	return hits, err
+	return kept, err
 }
 
 func snippet(passage, lower, word string) string {
@@ -110,15 +116,19 @@ func (*sqlite) candidates(s *Store, words []string) (statement, error) {
 	}
 	if len(conditions) == 0 {
 		// A word of one or two characters begins some trigram wherever it stands.
-		// One that begins very many is common, and reading finds it at once.
-		const many = 200
-		terms, err := read(s, stmt(`SELECT term FROM trigram_terms WHERE term >= $1 AND term < $2 LIMIT $3`, words[0], words[0]+string(utf8.MaxRune), many), column[string])
-		if err != nil || len(terms) == many {
-			return stmt(`SELECT session, text FROM passages WHERE account = $1 AND member = $2 ORDER BY id DESC`, s.Account, s.Member), err
-		}
+		// One that begins very many, or is in very many passages, is common, and reading finds it at once.
+		const manyTerms, manyPassages = 200, 5000
+		var term string
+		var holders, passages int
 		alternatives := []string{`""`}
-		for _, term := range terms {
-			alternatives = append(alternatives, quote(term))
+		common := func() bool { return len(alternatives) > manyTerms || passages > manyPassages }
+		err := each(s, stmt(`SELECT term, doc FROM trigram_terms WHERE term >= $1 AND term < $2`, words[0], words[0]+string(utf8.MaxRune)),
+			func(*struct{}) []any { return []any{&term, &holders} }, func(struct{}) bool {
+				alternatives, passages = append(alternatives, quote(term)), passages+holders
+				return !common()
+			})
+		if err != nil || common() {
+			return stmt(`SELECT session, text FROM passages WHERE account = $1 AND member = $2 ORDER BY id DESC`, s.Account, s.Member), err
 		}
 		conditions = []string{strings.Join(alternatives, " OR ")}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"suna/internal/i18n"
 	"suna/internal/protocol"
 )
@@ -84,8 +86,15 @@ func (s *Store) Unfinished() ([]string, error) {
 // Sessions lists the most recent sessions, but for subtasks and those that never
 // ran: those that work in dir or were launched there, or all if dir is empty.
 func (s *Store) Sessions(dir string, limit int) ([]protocol.State, error) {
-	return readJSON[protocol.State](s, stmt(`SELECT state FROM sessions WHERE account = $1 AND member = $2 AND parent = ''
-		AND state NOT LIKE '%"status":""%' AND ($3 = '' OR dir = $3 OR launched = $3) ORDER BY updated DESC LIMIT $4`, s.Account, s.Member, dir, limit))
+	const listed = `FROM sessions WHERE account = $1 AND member = $2 AND parent = '' AND state NOT LIKE '%"status":""%' `
+	const recent = ` ORDER BY updated DESC LIMIT $3`
+	if dir == "" {
+		return readJSON[protocol.State](s, stmt(`SELECT state `+listed+recent, s.Account, s.Member, limit))
+	}
+	// Each half has an index, which an OR could not use.
+	return readJSON[protocol.State](s, stmt(`SELECT state FROM (
+		SELECT * FROM (SELECT state, updated `+listed+`AND dir = $4`+recent+`) working UNION ALL
+		SELECT * FROM (SELECT state, updated `+listed+`AND launched = $4 AND launched <> dir`+recent+`) moved) here`+recent, s.Account, s.Member, limit, dir))
 }
 
 // Find returns the whole ID that a prefix stands for. A subtask's must be whole.
@@ -104,15 +113,12 @@ func (s *Store) Find(prefix string) (string, error) {
 	return ids[0], nil
 }
 
-// Delete removes a session with its subtasks.
-func (s *Store) Delete(id string) error {
-	return s.write(stmt(`DELETE FROM sessions WHERE account = $1 AND member = $2 AND (id = $3 OR parent = $3)`, s.Account, s.Member, id))
-}
-
 func errNoSession(id string) error {
 	return protocol.Usage(errors.New(i18n.English("there is no session %s; `suna sessions` lists them", id)))
 }
 
+// readJSON returns the values of a query for one column of JSON. Decoding is most of
+// the cost of reading a log, and takes the standard library several times as long.
 func readJSON[T any](s *Store, st statement) ([]T, error) {
 	values := []T{}
 	err := s.db.query(s.Owner, st, func(rows rows) error {
@@ -121,7 +127,7 @@ func readJSON[T any](s *Store, st statement) ([]T, error) {
 			var value T
 			if err := rows.Scan(&body); err != nil {
 				return err
-			} else if err := json.Unmarshal(body, &value); err != nil {
+			} else if err := fastjson.Unmarshal(body, &value); err != nil {
 				return fmt.Errorf("a stored record is damaged: %w", err)
 			}
 			values = append(values, value)

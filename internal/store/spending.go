@@ -1,8 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -35,29 +35,32 @@ const sessionsListed = 10
 
 // SpendingSince reports what was spent from a time on, by the days of its zone.
 func (s *Store) SpendingSince(since time.Time) (protocol.Spending, error) {
-	// Every zone's days begin on a quarter of an hour.
-	quarters, err := s.tally("CAST(time / 900 * 900 AS TEXT)", since)
-	report := protocol.Spending{Days: []protocol.Tally{}}
+	report := protocol.Spending{Days: []protocol.Tally{}, Models: []protocol.Tally{}}
 	for day := since; day.Before(time.Now()); day = day.AddDate(0, 0, 1) {
 		report.Days = append(report.Days, protocol.Tally{Name: day.Format(time.DateOnly)})
 	}
-	for _, quarter := range quarters {
-		unix, _ := strconv.ParseInt(quarter.Name, 10, 64)
-		day := time.Unix(unix, 0).In(since.Location()).Format(time.DateOnly)
-		if i, ok := slices.BinarySearchFunc(report.Days, day, func(t protocol.Tally, day string) int { return strings.Compare(t.Name, day) }); ok {
-			add(&report.Days[i], quarter)
-		}
-		add(&report.Total, quarter)
-	}
+	var quarter int64 // every zone's days begin on a quarter of an hour
+	err := each(s, stmt(`SELECT time / 900 * 900, model, `+tallied+` GROUP BY 1, 2`, s.Account, s.Member, since.Unix()),
+		func(t *protocol.Tally) []any { return append([]any{&quarter}, tallyFields(t)...) },
+		func(t protocol.Tally) bool {
+			day := time.Unix(quarter, 0).In(since.Location()).Format(time.DateOnly)
+			if i, ok := slices.BinarySearchFunc(report.Days, day, byName); ok {
+				add(&report.Days[i], t)
+			}
+			i, ok := slices.BinarySearchFunc(report.Models, t.Name, byName)
+			if !ok {
+				report.Models = slices.Insert(report.Models, i, protocol.Tally{Name: t.Name})
+			}
+			add(&report.Models[i], t)
+			add(&report.Total, t)
+			return true
+		})
 	if err != nil {
 		return report, err
 	}
-	if report.Models, err = s.tally("model", since); err != nil {
-		return report, err
-	}
-	report.Sessions, err = s.tally("session", since)
-	report.Sessions = slices.DeleteFunc(report.Sessions, func(t protocol.Tally) bool { return t.Name == "" })
-	report.Sessions = report.Sessions[:min(len(report.Sessions), sessionsListed)]
+	slices.SortStableFunc(report.Models, func(a, b protocol.Tally) int { return cmp.Or(cmp.Compare(b.Cost, a.Cost), b.Input-a.Input) })
+	report.Sessions, err = read(s, stmt(`SELECT session, `+tallied+` AND session <> '' GROUP BY 1 ORDER BY 6 DESC, 2 DESC LIMIT $4`,
+		s.Account, s.Member, since.Unix(), sessionsListed), tallyFields)
 	for i, session := range report.Sessions {
 		state, _ := s.State(session.Name) // it may have been deleted
 		report.Sessions[i].Title = state.Title
@@ -65,14 +68,15 @@ func (s *Store) SpendingSince(since time.Time) (protocol.Spending, error) {
 	return report, err
 }
 
-// tally groups spending by a constant SQL expression, biggest first.
-func (s *Store) tally(by string, since time.Time) ([]protocol.Tally, error) {
-	return read(s, stmt(`SELECT `+by+`, sum(input), sum(output), sum(cached), count(*), coalesce(sum(cost), 0), count(*) - count(cost)
-		FROM spending WHERE account = $1 AND member = $2 AND time >= $3 GROUP BY 1 ORDER BY 6 DESC, 2 DESC`, s.Account, s.Member, since.Unix()),
-		func(t *protocol.Tally) []any {
-			return []any{&t.Name, &t.Input, &t.Output, &t.Cached, &t.Requests, &t.Cost, &t.Unpriced}
-		})
+// tallied follows the name in a query for tallyFields.
+const tallied = `sum(input), sum(output), sum(cached), count(*), coalesce(sum(cost), 0), count(*) - count(cost)
+	FROM spending WHERE account = $1 AND member = $2 AND time >= $3`
+
+func tallyFields(t *protocol.Tally) []any {
+	return []any{&t.Name, &t.Input, &t.Output, &t.Cached, &t.Requests, &t.Cost, &t.Unpriced}
 }
+
+func byName(t protocol.Tally, name string) int { return strings.Compare(t.Name, name) }
 
 func add(sum *protocol.Tally, t protocol.Tally) {
 	sum.Usage, sum.Cost = sum.Plus(t.Usage), sum.Cost+t.Cost

@@ -44,6 +44,8 @@ func (db *DB) OnDamage(found func()) {
 type sqlite struct {
 	*dbfile.File
 	statements sync.Map // *sql.Stmt by query
+	purges     sync.WaitGroup
+	purging    sync.Mutex
 }
 
 // prepare parses each query once, which is much of the cost of a small write.
@@ -98,7 +100,7 @@ func (db *sqlite) query(_ Owner, st statement, scan func(rows) error) (err error
 }
 
 func upgrade(conn *sql.DB, steps fs.FS, version int) error {
-	if _, err := conn.Exec(fmt.Sprintf("PRAGMA journal_mode = WAL; PRAGMA application_id = %d", applicationID)); err != nil {
+	if _, err := conn.Exec(fmt.Sprintf("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA application_id = %d", applicationID)); err != nil {
 		return err
 	}
 	provider, err := goose.NewProvider(goose.DialectSQLite3, conn, steps, goose.WithDisableGlobalRegistry(true))

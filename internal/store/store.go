@@ -24,6 +24,8 @@ type dialect interface {
 	// candidates is a query for the session and text of the passages that may
 	// have all the words, newest first.
 	candidates(s *Store, words []string) (statement, error)
+	// delete removes a session and its subtasks.
+	delete(s *Store, id string) error
 	sync() error
 	Close() error
 }

@@ -53,3 +53,37 @@ func TestADatabaseThatIsNotOursIsLeftUntouched(t *testing.T) {
 		}
 	}
 }
+
+func TestADeleteThatACrashCutShortIsFinished(t *testing.T) {
+	db := open(t, filepath.Join(t.TempDir(), "memory.db"))
+	s := db.For(Local)
+	check(t, say(s, "gone", "word"), say(s, "kept", "word"), s.Sync(), s.write(s.deleting("gone", `UPDATE sessions SET member = ''`)...))
+	equal(t, len(must(s.Search("word", 9)))+len(must(s.Sessions("", 9))), 2)
+	db.Tidy()
+	awaitPurges(db)
+	equal(t, fmt.Sprint(must(read(s, stmt(`SELECT session FROM entries UNION SELECT session FROM passages UNION SELECT id FROM sessions`), column[string]))), "[kept]")
+}
+
+func awaitPurges(db database) {
+	if file, ok := db.For(Local).db.dialect.(*sqlite); ok {
+		file.purges.Wait()
+	}
+}
+
+func TestADeletedSessionLeavesNoTraceAmongMany(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "memory.db")
+	db := open(t, path)
+	s := db.For(Local)
+	// Enough for the index to take several steps. No other trigram starts as these do, so it holds them whole.
+	var long strings.Builder
+	for i := range 150_000 {
+		long.WriteRune(rune(0x4e00 + i*i%4001))
+		long.WriteRune(rune(0x4e00 + i%3001))
+	}
+	check(t, say(s, "gone", "😀😁😂"), s.Sync(), say(s, "kept", long.String()+" word"), s.Sync(), s.Delete("gone"))
+	awaitPurges(db)
+	for _, file := range []string{path, path + "-wal"} {
+		equal(t, bytes.Contains(must(os.ReadFile(file)), []byte("😁😂")), false)
+	}
+	equal(t, len(must(s.Search("word", 9))), 1)
+}

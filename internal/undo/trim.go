@@ -69,7 +69,7 @@ func (s *Store) Forget(session string) error {
 	if !s.exists() {
 		return nil
 	}
-	return s.shrink(func(tx *transaction, inUse map[string]*project) {
+	err := s.shrink(func(tx *transaction, inUse map[string]*project) {
 		var roots []string
 		var root string
 		tx.each([]any{&root}, func() { roots = append(roots, root) }, "SELECT DISTINCT root FROM turns WHERE session = ?", session)
@@ -83,6 +83,10 @@ func (s *Store) Forget(session string) error {
 			sweep(tx)
 		}
 	})
+	if err != nil {
+		return err
+	}
+	return s.db.Shrink() // the write-ahead log still has the copies
 }
 
 // shrink runs drop and gives the space back. A project that is not in use when

@@ -83,6 +83,8 @@ CREATE TABLE sessions (
     seq      BIGINT NOT NULL
 );
 CREATE INDEX ON sessions (account, member, parent, updated);
+CREATE INDEX ON sessions (account, member, dir, updated) WHERE parent = '';
+CREATE INDEX ON sessions (account, member, launched, updated) WHERE parent = '' AND launched <> dir;
 CREATE INDEX ON sessions (account, member) WHERE live;
 CREATE INDEX ON sessions (account, member) WHERE indexed < seq;
 
@@ -155,6 +157,16 @@ CREATE TABLE triggers (
     member  TEXT NOT NULL,
     body    TEXT NOT NULL
 );
+
+CREATE TABLE attached (
+    account TEXT NOT NULL,
+    member  TEXT NOT NULL,
+    session TEXT COLLATE "C" NOT NULL,
+    name    TEXT NOT NULL,
+    seq     BIGINT NOT NULL,
+    PRIMARY KEY (session, name)
+);
+CREATE INDEX ON attached (account, member, name);
 
 -- What a personal machine keeps in files.
 
@@ -260,4 +272,4 @@ BEGIN
     END LOOP;
 END $$;
 -- +goose StatementEnd
-CALL isolate('sessions', 'entries', 'passages', 'spending', 'trust', 'memories', 'words', 'triggers', 'attachments', 'preferences', 'agents', 'skills', 'agent_skills', 'months', 'runs');
+CALL isolate('sessions', 'entries', 'passages', 'spending', 'trust', 'memories', 'words', 'triggers', 'attached', 'attachments', 'preferences', 'agents', 'skills', 'agent_skills', 'months', 'runs');
