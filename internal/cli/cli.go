@@ -38,6 +38,7 @@ func Main(args []string) int {
 	a := &app{env: os.Environ()}
 	defer a.close()
 	root := a.rootCommand()
+	a.addCommands(root, args)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(context.Background())
 	if err == nil {
@@ -58,7 +59,12 @@ func Main(args []string) int {
 }
 
 // Commands returns the whole command line, for making its manual.
-func Commands() *cobra.Command { return new(app).rootCommand() }
+func Commands() *cobra.Command {
+	a := new(app)
+	root := a.rootCommand()
+	a.addCommands(root, []string{"help"})
+	return root
+}
 
 func (a *app) rootCommand() *cobra.Command {
 	root := command("suna", "An AI agent for the terminal that you can walk away from",
@@ -71,14 +77,39 @@ func (a *app) rootCommand() *cobra.Command {
 	root.Version, root.SilenceErrors, root.SilenceUsage, root.PersistentPreRunE = version.String(), true, true, a.prepare
 	root.SetFlagErrorFunc(explainFlagError)
 	a.addLaunchFlags(root)
-	cobra.EnableCommandSorting = false
-	addGroup(root, "Work:", a.runCommand(), a.chatCommand(), a.resumeCommand(), a.demoCommand())
-	addGroup(root, "Review and undo:", a.diffCommand(), a.undoCommand(), a.redoCommand())
-	addGroup(root, "History:", a.sessionsCommand(), a.searchCommand(), a.inspectCommand(), a.exportCommand(), a.deleteCommand(), a.usageCommand())
-	addGroup(root, "Set up:", a.providerCommand(), a.configCommand(), a.doctorCommand(), a.guardCommand(), a.trustCommand(), a.sandboxCommand())
-	addGroup(root, "Extend:", a.skillsCommand(), a.mcpCommand(), a.agentsCommand(), a.memoryCommand(), a.triggerCommand())
-	addGroup(root, "Editors and teams:", a.acpCommand(), a.serveCommand(), a.adminCommand())
-	addGroup(root, "Suna itself:", a.statusCommand(), a.stopCommand(), a.daemonCommand(), a.versionCommand(), completionCommand(root))
-	a.addHelp(root, "Suna itself:")
+	a.replaceHelp(root)
+	root.CompletionOptions.DisableDefaultCmd = true
 	return root
+}
+
+// addCommands adds the commands in the order of the help. It stops at the one that
+// the arguments start with, since making all would slow every launch.
+func (a *app) addCommands(root *cobra.Command, args []string) {
+	if len(args) == 0 {
+		return
+	}
+	cobra.EnableCommandSorting = false
+	type makers = []func() *cobra.Command
+	for _, group := range []struct {
+		title  string
+		makers makers
+	}{
+		{"Work:", makers{a.runCommand, a.chatCommand, a.resumeCommand, a.demoCommand}},
+		{"Review and undo:", makers{a.diffCommand, a.undoCommand, a.redoCommand}},
+		{"History:", makers{a.sessionsCommand, a.searchCommand, a.inspectCommand, a.exportCommand, a.deleteCommand, a.usageCommand}},
+		{"Set up:", makers{a.providerCommand, a.configCommand, a.doctorCommand, a.guardCommand, a.trustCommand, a.sandboxCommand}},
+		{"Extend:", makers{a.skillsCommand, a.mcpCommand, a.agentsCommand, a.memoryCommand, a.triggerCommand}},
+		{"Editors and teams:", makers{a.acpCommand, a.serveCommand, a.adminCommand}},
+		{"Suna itself:", makers{a.statusCommand, a.stopCommand, a.daemonCommand, a.versionCommand, completionCommand}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, makeCommand := range group.makers {
+			cmd := makeCommand()
+			cmd.GroupID = group.title
+			if root.AddCommand(cmd); cmd.Name() == args[0] {
+				return
+			}
+		}
+	}
+	addHelpCommand(root, "Suna itself:")
 }

@@ -102,10 +102,7 @@ func unknownWord(cmd *cobra.Command, words []string) string {
 }
 
 func TestDocumentedCommandsAndFlagsExist(t *testing.T) {
-	root := new(app).rootCommand()
-	root.InitDefaultHelpCmd()
-	root.InitDefaultCompletionCmd()
-	root.InitDefaultVersionFlag()
+	root := Commands()
 	if unknownWord(root, []string{"--guard", "auto", "sessions", "export|inspect", "--bogus"}) != "--bogus" || unknownWord(root, []string{"sessions", "fork|knife"}) != "knife" {
 		t.Fatal("the check notices nothing")
 	}

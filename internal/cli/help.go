@@ -2,37 +2,29 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"suna/internal/config"
 	"suna/internal/i18n"
 	"suna/internal/report"
 )
 
-// addGroup adds commands that `suna help` lists under a title, in the order given.
-func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
-	root.AddGroup(&cobra.Group{ID: title, Title: title})
-	for _, cmd := range commands {
-		cmd.GroupID = title
-	}
-	root.AddCommand(commands...)
-}
-
-// addHelp puts help that speaks the user's language in the place of cobra's.
-func (a *app) addHelp(root *cobra.Command, group string) {
+// replaceHelp puts help that speaks the user's language in the place of cobra's.
+func (a *app) replaceHelp(root *cobra.Command) {
 	root.PersistentFlags().BoolP("help", "h", false, "show this help")
 	root.Flags().BoolP("version", "v", false, "print the version")
 	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) {
 		a.translateHelp(root)
 		fmt.Print(report.Align(help(a.lang(), cmd)))
 	})
+}
+
+// addHelpCommand adds cobra's, which left as it is would take a wrong word for a request for help.
+func addHelpCommand(root *cobra.Command, group string) {
 	root.SetHelpCommandGroupID(group)
 	root.InitDefaultHelpCmd()
 	cmd, _, _ := root.Find([]string{"help"})
@@ -113,29 +105,4 @@ func flagLines(l i18n.Lang, flags *pflag.FlagSet) (lines []string) {
 		}
 	})
 	return lines
-}
-
-func completionCommand(root *cobra.Command) *cobra.Command {
-	root.CompletionOptions.DisableDefaultCmd = true
-	shells := []string{"bash", "zsh", "fish", "powershell"}
-	cmd := command("completion bash|zsh|fish|powershell", "Print a completion script for a shell", func(_ context.Context, args []string) error {
-		switch shell, err := config.Choose("", args[0], shells); shell {
-		case "bash":
-			return root.GenBashCompletionV2(os.Stdout, true)
-		case "zsh":
-			return root.GenZshCompletion(os.Stdout)
-		case "fish":
-			return root.GenFishCompletion(os.Stdout, true)
-		case "powershell":
-			return root.GenPowerShellCompletionWithDesc(os.Stdout)
-		default:
-			return err
-		}
-	})
-	cmd.ValidArgs = shells
-	cmd.Example = `  source <(suna completion bash)     # in ~/.bashrc, with bash-completion installed
-  source <(suna completion zsh)      # in ~/.zshrc, after compinit
-  suna completion fish > ~/.config/fish/completions/suna.fish
-  suna completion powershell | Out-String | Invoke-Expression`
-	return cmd
 }

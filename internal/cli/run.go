@@ -147,8 +147,10 @@ func (a *app) readPiped() (string, error) {
 	if info, err := os.Stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
 		return "", nil
 	}
-	waiting := a.lang().T("Waiting for standard input to end (redirect it from %s to send none)…", os.DevNull)
-	defer time.AfterFunc(time.Second, func() { fmt.Fprintln(os.Stderr, waiting) }).Stop()
+	lang := a.lang()
+	defer time.AfterFunc(time.Second, func() {
+		fmt.Fprintln(os.Stderr, lang.T("Waiting for standard input to end (redirect it from %s to send none)…", os.DevNull))
+	}).Stop()
 	data, err := io.ReadAll(io.LimitReader(os.Stdin, maxPiped+1))
 	if err != nil {
 		return "", i18n.Errorf("cannot read standard input: %w", err)

@@ -28,30 +28,38 @@ func LoadCredentials(path string) (keys Credentials, warnings []string, err erro
 	if err != nil {
 		return nil, nil, err
 	}
-	return parseCredentials(path, text)
+	file, err := keysMemo.get(path, text, parseCredentials)
+	return file.Keys, file.Warnings, err
 }
 
-func parseCredentials(path, text string) (Credentials, []string, error) {
+type keyFile struct {
+	Keys     Credentials
+	Warnings []string
+}
+
+var keysMemo memo[keyFile]
+
+func parseCredentials(path, text string) (keyFile, error) {
 	keys := Credentials{}
 	src, err := decode(path, text, &keys)
 	if err != nil {
-		return nil, nil, err
+		return keyFile{}, err
 	}
 	for provider, c := range keys {
 		if c.APIKey, err = CleanKey(c.APIKey); err != nil {
-			return nil, nil, src.errorAt([]string{provider, "api_key"}, err)
+			return keyFile{}, src.errorAt([]string{provider, "api_key"}, err)
 		}
 		c.Host = strings.ToLower(strings.TrimSpace(c.Host))
 		keys[provider] = c
 	}
-	return keys, src.warnings, nil
+	return keyFile{keys, src.warnings}, nil
 }
 
 // SetCredential saves a provider's key, or with nil removes it. The file is left
 // readable by its owner alone.
 func SetCredential(path, provider string, c *Credential) error {
 	return rewrite(path, true, func(text string) (string, error) {
-		if _, _, err := parseCredentials(path, text); err != nil {
+		if _, err := keysMemo.get(path, text, parseCredentials); err != nil {
 			return "", err
 		}
 		var value any
@@ -62,7 +70,7 @@ func SetCredential(path, provider string, c *Credential) error {
 		if err := e.Set([]string{provider}, value); err != nil {
 			return "", err
 		}
-		_, _, err := parseCredentials(path, e.text)
+		_, err := keysMemo.get(path, e.text, parseCredentials)
 		return e.text, err
 	})
 }

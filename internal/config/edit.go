@@ -62,7 +62,7 @@ func Allow(path string, rules ...Rule) error {
 // is left alone, and so is one that the changes would give a mistake or a warning.
 func Edit(path string, change func(*Config, *Editor) error) error {
 	return rewrite(path, false, func(text string) (string, error) {
-		before, err := parse(path, text)
+		before, err := settingsMemo.get(path, text, parse)
 		if err != nil {
 			return "", err
 		}
@@ -70,7 +70,7 @@ func Edit(path string, change func(*Config, *Editor) error) error {
 		if err := change(before, e); err != nil {
 			return "", err
 		}
-		_, err = parse(path, e.text)
+		_, err = settingsMemo.get(path, e.text, parse)
 		if mistake, ok := errors.AsType[*Error](err); ok {
 			mistake.Line = 0 // of a text that nobody will see
 		}
@@ -175,7 +175,7 @@ func (e *Editor) set(key []string, v value, section bool) {
 
 func (e *Editor) isTable(key []string) bool {
 	it := e.last(func(it *item) bool { return it.isUnder(key) })
-	return it != nil && schema{reflect.TypeFor[struct{}]()}.mismatch(kindAt(it, len(key)-1)) == ""
+	return it != nil && isTable(kindAt(it, len(key)-1))
 }
 
 // insert writes a key that is not in the text.

@@ -23,8 +23,8 @@ func FuzzFrontMatter(f *testing.F) {
 func FuzzCredentials(f *testing.F) {
 	f.Add("[A]\napi_key = ' sk-1 '\nhost = 'Example.com'\n[\"b.c\"]\napi_key = \"2\\n\"")
 	f.Fuzz(func(t *testing.T, text string) {
-		keys, _, _ := parseCredentials("f", text)
-		for _, c := range keys {
+		file, _ := parseCredentials("f", text)
+		for _, c := range file.Keys {
 			if strings.ContainsFunc(c.APIKey, func(r rune) bool { return r < ' ' || r > '~' }) {
 				t.Errorf("took the key %q", c.APIKey)
 			}

@@ -269,3 +269,20 @@ func TestLoadUIReadsItsTableHoweverItIsWritten(t *testing.T) {
 		}
 	}
 }
+
+func TestLoadsShareNothingAndSeeEveryEdit(t *testing.T) {
+	const text = "[[models]]\nprovider = 'p'\nmodel = 'm'\nreasoning = { a = { b = [1] } }\nprice = { input = 1, output = 1 }\n[mcp.servers.s]\ncommand = 'c'\nargs = ['~']\nenv = { A = 'a' }\n"
+	path := write(t, text)
+	first := load(t, path)
+	want := meaning(first)
+	first.Models[0].Reasoning["a"].(map[string]any)["b"].([]any)[0] = 2
+	first.Models[0].Price.Input = 2
+	first.MCP.Servers["s"].Env["A"] = "changed"
+	first.ExpandHome(Env{"HOME=/h", "USERPROFILE=/h"})
+	if got := meaning(load(t, path)); got != want {
+		t.Errorf("a caller's changes reached the next: %s", got)
+	}
+	if err := os.WriteFile(path, []byte(strings.Replace(text, "'m'", "'n'", 1)), 0o600); err != nil || load(t, path).Models[0].Model != "n" {
+		t.Errorf("an edit was missed (%v)", err)
+	}
+}

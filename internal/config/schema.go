@@ -88,29 +88,27 @@ func (s schema) name(path []string) string {
 
 // mismatch says what a value must be, or "" if one of this kind will do.
 func (s schema) mismatch(kind unstable.Kind) string {
-	must := func(message string, kinds ...unstable.Kind) string {
-		if slices.Contains(kinds, kind) {
-			return ""
-		}
-		return message
-	}
 	switch {
-	case s.is(reflect.String):
-		return must(i18n.English("must be text in quotes"), unstable.String)
-	case s.is(reflect.Bool):
-		return must(i18n.English("must be true or false, without quotes"), unstable.Bool)
-	case s.is(reflect.Int):
-		return must(i18n.English("must be a whole number, without quotes"), unstable.Integer)
-	case s.is(reflect.Float64):
-		return must(i18n.English("must be a number, without quotes"), unstable.Integer, unstable.Float)
-	case s.is(reflect.Slice) && s.Type.Elem().Kind() == reflect.Struct:
-		return must(i18n.English("must be a list of tables, each with its name in [[double brackets]]"), unstable.Array)
-	case s.is(reflect.Slice):
-		return must(i18n.English(`must be a list, such as ["a", "b"]`), unstable.Array)
-	case s.is(reflect.Struct), s.is(reflect.Map):
-		return must(i18n.English("must be a table, with its name in [single brackets]"), unstable.Table, unstable.ArrayTable, unstable.InlineTable)
+	case s.is(reflect.String) && kind != unstable.String:
+		return i18n.English("must be text in quotes")
+	case s.is(reflect.Bool) && kind != unstable.Bool:
+		return i18n.English("must be true or false, without quotes")
+	case s.is(reflect.Int) && kind != unstable.Integer:
+		return i18n.English("must be a whole number, without quotes")
+	case s.is(reflect.Float64) && kind != unstable.Integer && kind != unstable.Float:
+		return i18n.English("must be a number, without quotes")
+	case s.is(reflect.Slice) && kind != unstable.Array && s.Type.Elem().Kind() == reflect.Struct:
+		return i18n.English("must be a list of tables, each with its name in [[double brackets]]")
+	case s.is(reflect.Slice) && kind != unstable.Array:
+		return i18n.English(`must be a list, such as ["a", "b"]`)
+	case (s.is(reflect.Struct) || s.is(reflect.Map)) && !isTable(kind):
+		return i18n.English("must be a table, with its name in [single brackets]")
 	}
 	return ""
+}
+
+func isTable(kind unstable.Kind) bool {
+	return kind == unstable.Table || kind == unstable.ArrayTable || kind == unstable.InlineTable
 }
 
 // homesOf returns the tables at the top that have a key of this name.
@@ -121,42 +119,4 @@ func (s schema) homesOf(key string) (homes []string) {
 		}
 	}
 	return homes
-}
-
-// Nearest returns the choice that a word is most likely a misspelling of, or "".
-func Nearest(word string, choices []string) (nearest string) {
-	word = strings.ToLower(word)
-	best := (min(len(word), 24)+2)/3 + 1
-	for _, choice := range choices {
-		if choice == "" || len(word) > 64 {
-			continue
-		}
-		d := distance(word, choice)
-		if len(word) > 2 && strings.Contains(choice, word) {
-			d = min(d, 1)
-		}
-		if d < best {
-			nearest, best = choice, d
-		}
-	}
-	return nearest
-}
-
-// distance counts the letters to add, drop or change to turn a into b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

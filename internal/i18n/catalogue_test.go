@@ -20,6 +20,7 @@ import (
 
 	"suna/internal/cli"
 	"suna/internal/config"
+	"suna/internal/i18n"
 )
 
 func TestCatalogueMatchesSource(t *testing.T) {
@@ -43,7 +44,9 @@ func TestCatalogueMatchesSource(t *testing.T) {
 			if other, ok := translated[english]; ok && other != chinese {
 				t.Errorf("%s: %q is %q here but %q in another file", name, english, chinese, other)
 			}
-			translated[english] = chinese
+			if translated[english] = chinese; i18n.Zh.Exact(english) != chinese {
+				t.Errorf("%s: %q is read as %q", name, english, i18n.Zh.Exact(english))
+			}
 			if _, ok := used[english]; !ok {
 				t.Errorf("%s: %q is not in the source", name, english)
 			}
@@ -82,6 +85,19 @@ func builtInSkills(t *testing.T) map[string]string {
 		descriptions[skill.Description] = path
 	}
 	return descriptions
+}
+
+// A message that is made in English must find its way back to its own format.
+func TestEveryMessageIsTranslatedAfterItIsMade(t *testing.T) {
+	verb := regexp.MustCompile(`%(\[\d\])?[.\d]*[a-z]`)
+	for format, place := range textsInSource(t) {
+		args := []any{"«1»", "«2»", "«3»", "«4»", "«5»", "«6»"}[:len(verbs(format))]
+		message := fmt.Sprintf(verb.ReplaceAllString(format, "%${1}s"), args...)
+		want := fmt.Sprintf(verb.ReplaceAllString(i18n.Zh.Exact(format), "%${1}s"), args...)
+		if got := i18n.Zh.Translate(message); got != want {
+			t.Errorf("%s: %q becomes %q, not %q", place, message, got, want)
+		}
+	}
 }
 
 func TestVerbsFollowExplicitIndexes(t *testing.T) {

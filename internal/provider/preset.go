@@ -93,9 +93,13 @@ func presetNamed(name string) Preset {
 
 // presetAt returns the hosted provider that an address belongs to, if any.
 func presetAt(base string) Preset {
+	if !strings.HasPrefix(base, "https://") {
+		return Preset{}
+	}
 	host := hostOf(base)
 	return findPreset(func(p Preset) bool {
-		return p.KeyVar != "" && strings.HasPrefix(base, "https://") && (hostOf(p.BaseURL) == host || slices.Contains(p.regions, host))
+		usual, _, _ := strings.Cut(strings.TrimPrefix(p.BaseURL, "https://"), "/")
+		return !p.selfHosted() && (usual == host || slices.Contains(p.regions, host))
 	})
 }
 
