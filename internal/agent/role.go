@@ -1,8 +1,6 @@
 package agent
 
 import (
-	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -27,7 +25,7 @@ type Role struct {
 func ParseRole(fileName, text string) (Role, error) {
 	role := Role{Agent: protocol.Agent{ID: strings.TrimSuffix(strings.ToLower(fileName), ".md")}}
 	if !llm.IsWord(role.ID, 64) {
-		return role, errors.New("its name must be made of letters, digits, - and _, and end in .md")
+		return role, i18n.Errorf("its name must be made of letters, digits, - and _, and end in .md")
 	}
 	var fields struct {
 		Description, Model, Mode, Then string
@@ -45,7 +43,7 @@ func ParseRole(fileName, text string) (Role, error) {
 	}
 	for i, name := range fields.Tools {
 		if _, err := path.Match(name, ""); err != nil {
-			return role, fmt.Errorf("the tool pattern %q is not valid", name)
+			return role, i18n.Errorf("the tool pattern %q is not valid", name)
 		}
 		fields.Tools[i] = strings.TrimSpace(name)
 	}

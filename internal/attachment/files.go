@@ -2,7 +2,6 @@ package attachment
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -48,7 +47,7 @@ func (f Files) Read(names ...string) (all []protocol.Attachment, err error) {
 		}
 		data, err := os.ReadFile(f.resolve(name))
 		if err != nil {
-			return nil, protocol.Usage(fmt.Errorf("cannot attach: %w", err))
+			return nil, protocol.Usage(i18n.Errorf("cannot attach: %w", err))
 		}
 		all = append(all, protocol.Attachment{Name: name, Data: data})
 	}

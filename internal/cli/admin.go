@@ -38,7 +38,7 @@ func (a *app) adminCommand() *cobra.Command {
 		cmd.Flags().StringVar(&ad.account, "account", "", "in the account `NAME`")
 		cmd.PreRunE = func(*cobra.Command, []string) error {
 			if ad.account == "" && cmd.CommandPath() != "suna admin token list" {
-				return protocol.Usage(i18n.Errorf("%s needs --account NAME", cmd.CommandPath()))
+				return protocol.Usage(i18n.Errorf("this command needs --account NAME"))
 			}
 			return nil
 		}

@@ -54,7 +54,7 @@ func (a *app) printFindings(w io.Writer, findings []protocol.Finding) {
 	signs := map[string]string{"ok": "✓", "warning": "!", "error": "✗"}
 	say := func(text string) string { return plain.Line(a.lang().Translate(text)) }
 	for _, f := range findings {
-		fmt.Fprintf(w, "%s %s: %s\n", signs[f.Level], say(f.Check), say(f.Detail))
+		fmt.Fprintf(w, "%s %s%s%s\n", signs[f.Level], say(f.Check), a.lang().T(": "), say(f.Detail))
 		if f.Fix != "" {
 			fmt.Fprintln(w, "  →", say(f.Fix))
 		}

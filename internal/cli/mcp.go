@@ -89,7 +89,15 @@ func (a *app) mcpAddCommand() *cobra.Command {
 			server.Command = filepath.Join(a.caller.Dir, server.Command)
 		}
 		p.MCPName = a.mcpName(args[0])
-		return show(ctx, a, protocol.MCPAdd, p, a.printServer)
+		return show(ctx, a, protocol.MCPAdd, p, func(w io.Writer, s protocol.MCPServer) {
+			a.printServer(w, s)
+			switch s.Status {
+			case protocol.MCPFailed:
+				fmt.Fprintln(w, a.lang().T("It is saved, but does not work. Try again with `suna mcp start %s`, or take it out with `suna mcp remove %s`.", s.Name, s.Name))
+			case protocol.MCPNeedsLogin:
+				fmt.Fprintln(w, a.lang().T("Run: suna mcp login %s", s.Name))
+			}
+		})
 	})
 	cmd.Example = `  suna mcp add files -- npx -y @modelcontextprotocol/server-filesystem .
   suna mcp add docs https://example.com/mcp --header 'Authorization: Bearer ${DOCS_TOKEN}'`

@@ -110,7 +110,9 @@ func (a *app) removeModel(ctx context.Context, args []string) error {
 func (a *app) parseSpec(args []string) (spec protocol.ModelSpec, err error) {
 	for i, arg := range args {
 		name, value, named := strings.Cut(arg, "=")
-		if !named && i == 0 {
+		if !named && strings.Contains(arg, "://") {
+			name, value = "base", arg
+		} else if !named && i == 0 {
 			name, value = "model", arg
 		}
 		switch name = strings.ReplaceAll(strings.ToLower(name), "-", "_"); name {

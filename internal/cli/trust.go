@@ -41,7 +41,7 @@ func (a *app) printExtensions(w io.Writer, extensions []protocol.Extension) {
 		if e.Trusted {
 			state = l.T("trusted")
 		}
-		fmt.Fprintf(w, "%s: %s\n", l.Translate(e.Title()), state)
+		fmt.Fprintln(w, l.Translate(e.Title())+l.T(": ")+state)
 		for _, finding := range e.Findings {
 			fmt.Fprintln(w, " ", plain.Visible(l.Translate(finding)))
 		}

@@ -3,9 +3,9 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
+	"suna/internal/i18n"
 	"suna/internal/protocol"
 )
 
@@ -47,7 +47,7 @@ func (c *caller) search(_ context.Context, p protocol.SearchParams) ([]protocol.
 
 func (c *caller) usage(_ context.Context, p protocol.UsageParams) (protocol.Spending, error) {
 	if p.Days < 0 || p.Days > mostDays {
-		return protocol.Spending{}, protocol.Usage(fmt.Errorf("days must be from 1 to %d", mostDays))
+		return protocol.Spending{}, protocol.Usage(i18n.Errorf("days must be from 1 to %d", mostDays))
 	}
 	return c.store.SpendingSince(midnight().AddDate(0, 0, 1-cmp.Or(p.Days, usageDays)))
 }

@@ -113,7 +113,7 @@ func (s *setup) site() (session.Site, error) {
 		return s.remoteSite()
 	}
 	if _, err := s.directory(s.settings.Dir); err != nil {
-		return session.Site{}, fmt.Errorf("the session's directory is gone: %w", err)
+		return session.Site{}, i18n.Errorf("the session's directory is gone: %w", err)
 	}
 	where := local.Setup{Project: cmp.Or(s.settings.Boundary(), s.settings.Dir), Folder: s.folder, ConfigFile: s.configPath(), Env: s.Env, Config: s.config.Sandbox}
 	where.Config.Backend, where.Config.Daytona = s.settings.Sandbox, config.Daytona{} // its pointer would change the key

@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -18,6 +17,7 @@ import (
 
 	"suna/internal/config"
 	"suna/internal/daemon/remotes"
+	"suna/internal/i18n"
 	"suna/internal/store"
 	"suna/internal/trigger"
 	"suna/internal/version"
@@ -40,7 +40,7 @@ func Run(ctx context.Context, folder config.Folder, ready func()) error {
 	waiting, cancel := context.WithTimeout(ctx, handover)
 	defer cancel()
 	if _, err := lock.TryLockContext(waiting, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("another daemon holds %s: %w", lock.Path(), err)
+		return i18n.Errorf("another daemon holds %s: %w", lock.Path(), err)
 	}
 	defer lock.Close()
 	defer startLog(folder)()
@@ -69,7 +69,7 @@ func Run(ctx context.Context, folder config.Folder, ready func()) error {
 	os.Remove(folder.Socket())
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: folder.Socket()})
 	if err != nil {
-		return fmt.Errorf("cannot listen for clients: %w", err)
+		return i18n.Errorf("cannot listen for clients: %w", err)
 	}
 	// If the folder is deleted and made again, the name is another daemon's.
 	listener.SetUnlinkOnClose(false)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -136,7 +135,7 @@ func (s *setup) defaults(withWorkspace bool) (protocol.Settings, error) {
 	if saved := cmp.Or(cfg.Workspaces[s.Dir], cfg.Guard.Workspace); saved != "" && withWorkspace {
 		workspace, err := s.directory(saved)
 		if err != nil {
-			return settings, fmt.Errorf("the workspace set in %s: %w", cfg.Path, err)
+			return settings, i18n.Errorf("the workspace set in %s: %w", cfg.Path, err)
 		}
 		if settings.Workspace = &workspace; cfg.Workspaces[s.Dir] != "" || !sandbox.Within(workspace, s.Dir) {
 			settings.Dir = workspace

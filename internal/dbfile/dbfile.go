@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 
 	_ "modernc.org/sqlite" // the driver
+
+	"suna/internal/i18n"
 )
 
 // A Kind describes the databases of one purpose.
@@ -60,7 +62,7 @@ func Open(path string, kind Kind) (*File, error) {
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot use %s: %w", path, explain(err))
+		return nil, i18n.Errorf("cannot use %s: %w", path, explain(err))
 	}
 	return &File{DB: db, Path: path}, nil
 }
@@ -82,7 +84,7 @@ func (k Kind) open(path string) (*sql.DB, error) {
 	case id != k.ID && (id != 0 || tables > 0):
 		err = errors.New("it belongs to another program; " + wayOut)
 	case version > k.Version:
-		err = errors.New("it was written by a newer Suna; upgrade, or set SUNA_HOME to another folder")
+		err = i18n.Errorf("it was written by a newer Suna; upgrade, or set SUNA_HOME to another folder")
 	case version < k.Version:
 		err = k.Upgrade(db)
 	}

@@ -91,9 +91,13 @@ func builtInSkills(t *testing.T) map[string]string {
 func TestEveryMessageIsTranslatedAfterItIsMade(t *testing.T) {
 	verb := regexp.MustCompile(`%(\[\d\])?[.\d]*[a-z]`)
 	for format, place := range textsInSource(t) {
-		args := []any{"«1»", "«2»", "«3»", "«4»", "«5»", "«6»"}[:len(verbs(format))]
+		args := []any{"11", "22", "33", "44", "55", "66"}[:len(verbs(format))]
 		message := fmt.Sprintf(verb.ReplaceAllString(format, "%${1}s"), args...)
 		want := fmt.Sprintf(verb.ReplaceAllString(i18n.Zh.Exact(format), "%${1}s"), args...)
+		// Most are also shown after the name of a file.
+		if got := i18n.Zh.Translate("a.md: " + message); len(args) == 0 && got != "a.md: "+want {
+			t.Errorf("%s: %q becomes %q", place, "a.md: "+message, got)
+		}
 		if got := i18n.Zh.Translate(message); got != want {
 			t.Errorf("%s: %q becomes %q, not %q", place, message, got, want)
 		}

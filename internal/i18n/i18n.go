@@ -7,9 +7,6 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
-	"maps"
-	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -68,50 +65,6 @@ func English(format string, args ...any) string { return fmt.Sprintf(format, arg
 // messages of English are.
 func Errorf(format string, args ...any) error { return fmt.Errorf(format, args...) }
 
-// Translate returns a message made by English in the language. Any other text
-// comes back unchanged.
-func (l Lang) Translate(message string) string {
-	if l != Zh {
-		return message
-	}
-	if whole, ok := chinese()[message]; ok {
-		return whole
-	}
-	for _, t := range templates() {
-		if !strings.Contains(message, t.longestWords) {
-			continue
-		}
-		if match := t.english().FindStringSubmatch(message); match != nil {
-			var args []any
-			for _, arg := range match[1:] {
-				args = append(args, arg)
-			}
-			// What follows a colon may be a message itself, or a list of them.
-			if last := len(args) - 1; strings.HasSuffix(t.chinese, "：%s") {
-				args[last] = l.Translate(match[last+1])
-			} else if strings.HasSuffix(t.chinese, "：\n%s") {
-				args[last] = l.TranslateLines(match[last+1])
-			}
-			return fmt.Sprintf(t.chinese, args...)
-		}
-	}
-	// A message often comes after its place, as in "config.toml:3: ui.theme: …".
-	if place, rest, ok := strings.Cut(message, ": "); ok && len(message) < 1000 {
-		return place + ": " + l.Translate(rest)
-	}
-	return message
-}
-
-// TranslateLines is Translate for each line of a list, keeping its indentation.
-func (l Lang) TranslateLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		message := strings.TrimLeft(line, " ")
-		lines[i] = line[:len(line)-len(message)] + l.Translate(message)
-	}
-	return strings.Join(lines, "\n")
-}
-
 //go:embed zh/*.toml
 var catalogues embed.FS
 
@@ -128,33 +81,6 @@ var chinese = sync.OnceValue(func() map[string]string {
 			key.Next()
 			all[string(key.Node().Data)] = string(entry.Value().Data)
 		}
-	}
-	return all
-})
-
-// A template recognises the messages that one format makes.
-type template struct {
-	longestWords string
-	english      func() *regexp.Regexp
-	chinese      string // with every verb turned into %s
-}
-
-// templates has the formats with most words first, since a short one such as
-// "reads %s" would also match the message of a longer one.
-var templates = sync.OnceValue(func() (all []template) {
-	verb := regexp.MustCompile(`%(\[\d\])?[.\d]*[a-z]`)
-	byLength := func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
-	formats := slices.DeleteFunc(slices.Collect(maps.Keys(chinese())), func(text string) bool { return !strings.Contains(text, "%") })
-	slices.SortFunc(formats, byLength)
-	for _, format := range slices.Backward(formats) {
-		words := verb.Split(format, -1)
-		all = append(all, template{
-			longestWords: slices.MaxFunc(words, byLength),
-			english: sync.OnceValue(func() *regexp.Regexp {
-				return regexp.MustCompile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(words, "\x00")), "\x00", "(.*?)") + `$`)
-			}),
-			chinese: verb.ReplaceAllString(chinese()[format], "%${1}s"),
-		})
 	}
 	return all
 })

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -197,5 +196,5 @@ func (s *Session) Shares() ([]protocol.Share, error) {
 }
 
 func errNoTurn(seq int64) error {
-	return protocol.Usage(fmt.Errorf("entry %d is not the start of a turn in this conversation", seq))
+	return protocol.Usage(i18n.Errorf("entry %d is not the start of a turn in this conversation", seq))
 }

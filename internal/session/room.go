@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"suna/internal/agent"
 	"suna/internal/i18n"
@@ -39,7 +38,7 @@ func (c *conversation) shrink(ctx context.Context, all bool, overflow error) err
 	c.window = min(c.room().Window, recall(c.Session, (*history).Tokens))
 	compacted, err := c.compact(ctx, !all, all)
 	if err != nil {
-		return fmt.Errorf("the context window is full, and compacting failed: %w", err)
+		return i18n.Errorf("the context window is full, and compacting failed: %w", err)
 	}
 	if !compacted {
 		return overflow

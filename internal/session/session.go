@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"suna/internal/i18n"
 	"suna/internal/protocol"
 )
 
@@ -88,7 +89,7 @@ func (s *Session) appendLocked(entries ...protocol.Event) error {
 	} else if err != nil && protocol.Code(err) == protocol.CodeUsage {
 		return err
 	} else if err != nil {
-		return fmt.Errorf("cannot save the session: %w", err)
+		return i18n.Errorf("cannot save the session: %w", err)
 	}
 	s.state = state
 	for _, e := range entries {

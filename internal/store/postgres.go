@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"math"
 	"strings"
@@ -15,6 +13,8 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
+
+	"suna/internal/i18n"
 )
 
 const (
@@ -40,7 +40,7 @@ var operator Owner
 func OpenPostgres(ctx context.Context, url string) (*Postgres, error) {
 	cfg, err := pgxpool.ParseConfig(url)
 	if err != nil {
-		return nil, errors.New("the database URL is not valid; it looks like postgres://USER:PASSWORD@HOST/DATABASE") // the cause may quote the password
+		return nil, i18n.Errorf("the database URL is not valid; it looks like postgres://USER:PASSWORD@HOST/DATABASE") // the cause may quote the password
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		cfg.MaxConns = poolSize
@@ -56,7 +56,7 @@ func OpenPostgres(ctx context.Context, url string) (*Postgres, error) {
 	}
 	if err != nil {
 		pg.Close()
-		return nil, fmt.Errorf("cannot use the database: %w", err)
+		return nil, i18n.Errorf("cannot use the database: %w", err)
 	}
 	return pg, nil
 }
@@ -108,7 +108,7 @@ func (pg *Postgres) migrate(ctx context.Context) error {
 	if version, known, err := provider.GetVersions(ctx); err != nil {
 		return err
 	} else if version > known {
-		return errors.New("it was written by a newer Suna; upgrade this one")
+		return i18n.Errorf("it was written by a newer Suna; upgrade this one")
 	}
 	if _, err := provider.Up(ctx); err != nil {
 		return err

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
 
+	"suna/internal/i18n"
 	"suna/internal/protocol"
 )
 
@@ -44,18 +44,18 @@ func Next(t protocol.Trigger) (time.Time, error) {
 	}
 	zone, err := time.LoadLocation(cmp.Or(zoneName, "Local"))
 	if err != nil {
-		return time.Time{}, fmt.Errorf("%w; start the schedule with one such as TZ=Europe/Paris", err)
+		return time.Time{}, i18n.Errorf("%w; start the schedule with one such as TZ=Europe/Paris", err)
 	}
 	if strings.Contains(expression, "TZ=") {
-		return time.Time{}, errors.New("the time zone must come first, and once")
+		return time.Time{}, i18n.Errorf("the time zone must come first, and once")
 	}
 	schedule, err := cron.ParseStandard(strings.ToLower(strings.TrimSpace(expression)))
 	if err != nil {
-		return time.Time{}, fmt.Errorf("%q is not a schedule (minute hour day month weekday, such as \"0 9 * * mon-fri\"): %w", t.Cron, err)
+		return time.Time{}, i18n.Errorf("%q is not a schedule (minute hour day month weekday, such as \"0 9 * * mon-fri\"): %w", t.Cron, err)
 	}
 	next := after(schedule, t.Since.In(zone))
 	if next.IsZero() {
-		return next, fmt.Errorf("the schedule %q never comes", t.Cron)
+		return next, i18n.Errorf("the schedule %q never comes", t.Cron)
 	}
 	return next, nil
 }

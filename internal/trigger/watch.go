@@ -3,7 +3,6 @@ package trigger
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"maps"
@@ -17,6 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/fsnotify/fsnotify"
 
+	"suna/internal/i18n"
 	"suna/internal/sandbox"
 	"suna/internal/tool/walk"
 )
@@ -45,7 +45,7 @@ func newWatcher(dir, glob string) (*watcher, error) {
 	}
 	glob = path.Clean(filepath.ToSlash(glob))
 	if !doublestar.ValidatePattern(glob) || !filepath.IsLocal(filepath.FromSlash(strings.NewReplacer("*", "x", "?", "x").Replace(glob))) {
-		return nil, fmt.Errorf("%q is not a glob within %s, such as \"src/**/*.go\"", glob, dir)
+		return nil, i18n.Errorf("%q is not a glob within %s, such as \"src/**/*.go\"", glob, dir)
 	}
 	if info, err := os.Stat(filepath.Join(dir, glob)); err == nil && info.IsDir() {
 		glob = path.Join(glob, "**")
@@ -61,7 +61,7 @@ func newWatcher(dir, glob string) (*watcher, error) {
 	}
 	if err := w.addTree(dir, func(string) {}); err != nil {
 		w.Close()
-		return nil, fmt.Errorf("cannot watch %s: %w", w.base, err)
+		return nil, i18n.Errorf("cannot watch %s: %w", w.base, err)
 	}
 	return w, nil
 }
@@ -88,7 +88,7 @@ func (w *watcher) addTree(root string, found func(path string)) error {
 			found(entry.Path)
 		case !entry.Ignored && entry.Err == nil && w.depth != 1:
 			if folders++; folders > maxFolders {
-				return fmt.Errorf("it has more than %d folders; narrow the glob", maxFolders)
+				return i18n.Errorf("it has more than %d folders; narrow the glob", maxFolders)
 			}
 			if err := w.Add(entry.Path); !errors.Is(err, fs.ErrNotExist) {
 				return err

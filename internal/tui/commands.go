@@ -96,7 +96,7 @@ func (a *app) withOffered(own []command) []command {
 	}
 	for _, s := range a.skills.Enabled {
 		if !slices.ContainsFunc(own, func(c command) bool { return c.name == s.Name }) {
-			offer(s.Name, s.Arguments, s.Description)
+			offer(s.Name, s.Arguments, a.look.Exact(s.Description))
 		}
 	}
 	for _, s := range a.servers.Known {

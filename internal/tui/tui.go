@@ -21,6 +21,7 @@ import (
 	"github.com/charmbracelet/x/term"
 
 	"suna/internal/config"
+	"suna/internal/i18n"
 	"suna/internal/protocol"
 	"suna/internal/tui/link"
 )
@@ -47,7 +48,7 @@ type Options struct {
 func Run(ctx context.Context, options Options) error {
 	width, height, err := term.GetSize(os.Stdout.Fd())
 	if err != nil {
-		return protocol.Usage(errors.New("the TUI needs a terminal; in a script or a pipe, use `suna run PROMPT`"))
+		return protocol.Usage(i18n.Errorf("the TUI needs a terminal; in a script or a pipe, use `suna run PROMPT`"))
 	}
 	// Starting the daemon and filling the table of characters' widths take as long
 	// as getting to the first frame, so they go on beside it.

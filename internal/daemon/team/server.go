@@ -118,12 +118,12 @@ func (s *server) live(ctx context.Context, n *node) {
 func (s *server) listen() (net.Listener, error) {
 	host, _, err := net.SplitHostPort(s.Listen)
 	if err != nil {
-		return nil, fmt.Errorf("--listen takes HOST:PORT: %w", err)
+		return nil, i18n.Errorf("--listen takes HOST:PORT: %w", err)
 	}
 	if s.TLSCert != "" {
 		certificate, err := tls.LoadX509KeyPair(s.TLSCert, s.TLSKey)
 		if err != nil {
-			return nil, fmt.Errorf("cannot use the certificate: %w", err)
+			return nil, i18n.Errorf("cannot use the certificate: %w", err)
 		}
 		return tls.Listen("tcp", s.Listen, &tls.Config{Certificates: []tls.Certificate{certificate}})
 	}

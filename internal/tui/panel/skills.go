@@ -77,7 +77,7 @@ func (p *Skills) pickPins() tea.Cmd {
 				var rows []dialog.Row
 				for _, s := range skills {
 					if pinned := slices.Contains(p.Pinned, s.Name); s.Enabled {
-						rows = append(rows, dialog.Row{Label: s.Name, Detail: s.Description, Marked: pinned, Pick: func() tea.Cmd {
+						rows = append(rows, dialog.Row{Label: s.Name, Detail: l.Exact(s.Description), Marked: pinned, Pick: func() tea.Cmd {
 							p.pin(s.Name, !pinned)
 							return list.Reload()
 						}})

@@ -38,7 +38,7 @@ func (p skillPanel) fill(skills []protocol.Skill) tea.Cmd {
 	var rows []dialog.Row
 	var waiting []protocol.Skill
 	for _, s := range skills {
-		row := dialog.Row{Label: s.Name, Detail: cmp.Or(l.Translate(s.Problem), s.Description), Note: skillNote(l, s), Marked: s.Enabled,
+		row := dialog.Row{Label: s.Name, Detail: cmp.Or(l.Translate(s.Problem), l.Exact(s.Description)), Note: skillNote(l, s), Marked: s.Enabled,
 			Pick: func() tea.Cmd { return p.show(s) }}
 		if s.State == protocol.SkillUnconfirmed {
 			waiting = append(waiting, s)
@@ -89,7 +89,7 @@ func skillSummaries(skills []protocol.Skill) dialog.Content {
 func skillDetails(s protocol.Skill) dialog.Content {
 	return func(l look.Look, width int) look.Lines {
 		lines := look.Each(look.Wrap(plain.Line(cmp.Or(s.Path, l.T("built in"))+" "+s.Version), width), l.Muted)
-		for _, text := range []string{s.Description, l.Translate(s.Problem)} {
+		for _, text := range []string{l.Exact(s.Description), l.Translate(s.Problem)} {
 			if text != "" {
 				lines = append(lines, look.Wrap(plain.Line(text), width)...)
 			}
