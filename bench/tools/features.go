@@ -45,7 +45,7 @@ func undoing(t *trial) {
 
 	const edits = "100 edited files"
 	edited, originals := tree.files[:100*t.scale], map[string]string{}
-	turn("Undo's record of a turn", edits, func() {
+	turn("That check, and undo's record of a turn", edits, func() {
 		for _, name := range edited {
 			originals[name] = read(filepath.Join(tree.dir, name))
 			write(filepath.Join(tree.dir, name), "// Edited\n"+originals[name])
@@ -66,7 +66,7 @@ func undoing(t *trial) {
 	const deletions = "5,000 deleted files"
 	deleted, aside := tree.files[:len(tree.files)/2], t.path("aside")
 	check(os.Mkdir(aside, 0o755))
-	turn("Undo's record of a turn", deletions, func() {
+	turn("That check, and undo's record of a turn", deletions, func() {
 		for part := range 5 {
 			check(os.Rename(filepath.Join(tree.dir, fmt.Sprint("part", part)), filepath.Join(aside, fmt.Sprint("part", part))))
 		}

@@ -108,7 +108,7 @@ func TestAFileLargeEnoughToBeShared(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	var b strings.Builder
 	b.WriteString(strings.Repeat(strings.Repeat("-", 999)+"\n", 4000))
-	for b.Len() < 9<<20 {
+	for b.Len() < 14<<20 {
 		length := []int{0, 40, 20_000, 90_000}[random.IntN(4)]
 		if random.IntN(60) == 0 {
 			length = 600_000 // more than a section
