@@ -48,22 +48,6 @@ func (f *quickFile) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// ReadAt lets several processors search one large file.
-func (f *quickFile) ReadAt(p []byte, offset int64) (read int, _ error) {
-	for read < len(p) {
-		switch n, err := unix.Pread(f.fd, p[read:], offset+int64(read)); {
-		case errors.Is(err, unix.EINTR):
-		case err != nil:
-			return read, &fs.PathError{Op: "read", Path: f.path, Err: err}
-		case n == 0:
-			return read, io.EOF
-		default:
-			read += n
-		}
-	}
-	return read, nil
-}
-
 func (f *quickFile) Stat() (fs.FileInfo, error) {
 	fd, err := unix.FcntlInt(uintptr(f.fd), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {

@@ -240,3 +240,9 @@ func TestSearchIsCutAtTheSamePlace(t *testing.T) {
 	w.call("search", args{"pattern": "x", "path": "wide/f"}).says("There are more matches")
 	w.call("search", args{"glob": "*"}).says("/499\n[There are more files")
 }
+
+func TestSearchOfALargeFile(t *testing.T) {
+	hay := strings.Repeat("some hay, and more of it\n", 250_000)
+	w := newWorld(t, "log", hay+"a needle\n"+hay+"the last needle")
+	w.call("search", args{"pattern": "needle", "path": "log"}).is("log:250001:a needle\nlog:500002:the last needle")
+}

@@ -3,7 +3,6 @@ package builtin
 import (
 	"context"
 	"errors"
-	"io"
 	"runtime"
 	"slices"
 	"strings"
@@ -147,11 +146,7 @@ func scanFile(ctx context.Context, m sandbox.Reader, searcher *grep.Searcher, c 
 		return result
 	}
 	defer file.Close()
-	var content io.Reader = file
-	if _, distant := m.(sandbox.Distant); distant {
-		content = struct{ io.Reader }{file} // which is fetched ahead only when it is read in order
-	}
-	result.err = searcher.Search(ctx, content, func(line grep.Line) bool {
+	result.err = searcher.Search(ctx, file, func(line grep.Line) bool {
 		shown := shownLine{line.Number, excerpt(line), line.MatchEnd >= 0}
 		result.lines = append(result.lines, shown)
 		if shown.matches {

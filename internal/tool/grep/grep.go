@@ -97,7 +97,7 @@ func (p *Pattern) Searcher(around int) *Searcher {
 
 // Search gives a file's lines to yield, in order, until that returns false. For a
 // file that is not text it returns textfile.ErrBinary. A large one is searched in
-// parallel if it is an io.ReaderAt.
+// parallel if it is a Viewer.
 func (s *Searcher) Search(ctx context.Context, file io.Reader, yield func(Line) bool) error {
 	// Little is read at first, since that is enough to turn down a binary.
 	filled, eof, err := fill(file, s.buffer[:4*textfile.SniffLen])
@@ -113,8 +113,8 @@ func (s *Searcher) Search(ctx context.Context, file io.Reader, yield func(Line) 
 	}
 	c := cursor{yield: yield, around: s.around, number: 1}
 	for read := int64(filled); ctx.Err() == nil; {
-		if at, ok := file.(io.ReaderAt); ok && read >= thinFrom && !s.matchesEmptyLine() {
-			thinned := s.thin(at, read, s.around)
+		if viewer, ok := file.(Viewer); ok && read >= shareSize && !s.matchesEmptyLine() {
+			thinned := s.thin(viewer, read, s.around)
 			defer thinned.close()
 			file = thinned
 		}

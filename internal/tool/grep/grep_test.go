@@ -17,8 +17,18 @@ import (
 	"suna/internal/tool/textfile"
 )
 
+type viewable struct {
+	*strings.Reader
+	text string
+}
+
+func (v viewable) View(offset int64, size int, use func([]byte)) error {
+	use([]byte(v.text[min(int(offset), len(v.text)):min(int(offset)+size, len(v.text))]))
+	return nil
+}
+
 func search(p *grep.Pattern, text string, around int) (lines []string, err error) {
-	err = p.Searcher(around).Search(context.Background(), strings.NewReader(text), func(l grep.Line) bool {
+	err = p.Searcher(around).Search(context.Background(), viewable{strings.NewReader(text), text}, func(l grep.Line) bool {
 		lines = append(lines, fmt.Sprintln(l.Number, l.MatchEnd >= 0, string(l.Text)))
 		return true
 	})

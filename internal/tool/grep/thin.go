@@ -2,18 +2,25 @@ package grep
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 )
 
+// A Viewer is a file whose content can be looked at where it lies, without a copy.
+type Viewer interface {
+	// View calls use with some of the content, which is less than size only at its end.
+	View(offset int64, size int, use func([]byte)) error
+}
+
 const (
-	// A file is thinned once this much of it has shown it to be large.
-	thinFrom = 4 << 20
-	// A section stays in a processor's cache between being read and being searched.
+	// A worker takes this much at a time, so that workers seldom wait for each other.
+	// A file with less is not worth sharing.
+	shareSize = 4 << 20
+	// A section stays in a processor's cache between being searched and being counted.
 	sectionSize = 256 << 10
-	// A worker hands over this much at a time, so that workers seldom wait for each other.
-	shareSize = 16 * sectionSize
 )
 
 // A thinner lets all processors work on one file. They take turns at its parts,
@@ -33,18 +40,23 @@ type share struct {
 }
 
 // thin returns a file from an offset on. The pattern must not match an empty line.
-func (p *Pattern) thin(file io.ReaderAt, offset int64, around int) *thinner {
+func (p *Pattern) thin(file Viewer, offset int64, around int) *thinner {
 	t := &thinner{lanes: make([]chan share, min(runtime.GOMAXPROCS(0), 8)), stop: make(chan struct{})}
 	for i := range t.lanes {
 		t.lanes[i] = make(chan share, 2)
 		t.working.Go(func() {
-			s, buffer := p.Searcher(around), make([]byte, sectionSize)
+			s := p.Searcher(around)
 			for start := offset + int64(i)*shareSize; ; start += int64(len(t.lanes)) * shareSize {
 				var done share
-				for at := start; at < start+shareSize && done.err == nil; at += sectionSize {
-					n, err := file.ReadAt(buffer, at)
-					done = share{s.appendThinned(done.text, buffer[:n]), err}
-				}
+				err := file.View(start, shareSize, func(content []byte) {
+					for section := range slices.Chunk(content, sectionSize) {
+						done.text = s.appendThinned(done.text, section)
+					}
+					if len(content) < shareSize {
+						done.err = io.EOF
+					}
+				})
+				done.err = cmp.Or(err, done.err)
 				select {
 				case t.lanes[i] <- done:
 				case <-t.stop:
