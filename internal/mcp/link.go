@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"suna/internal/i18n"
+	"suna/internal/plain"
+	"suna/internal/tool/capture"
 	"suna/internal/version"
 )
 
@@ -36,7 +39,7 @@ type link struct {
 	end   context.CancelCauseFunc
 	ready chan struct{} // closed once session is set and the lists are in
 	gone  chan struct{} // closed once nothing of the link is left
-	log   tail
+	log   plain.Tail
 
 	session *sdk.ClientSession
 	stale   atomic.Bool // the server has announced a change to its lists
@@ -74,6 +77,8 @@ func (l *link) isReady() bool {
 		return false
 	}
 }
+
+func (l *link) lastLogged() string { return strings.TrimSpace(capture.Clean(l.log.String())) }
 
 // failure returns what ended the link, unless that was Suna or nothing has.
 func (l *link) failure() error {

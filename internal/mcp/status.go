@@ -125,7 +125,7 @@ func (s *Server) Status() protocol.MCPServer {
 		status.Error = err.Error()
 	}
 	if l, _ := s.current(); l != nil {
-		status.Log = l.log.String()
+		status.Log = l.lastLogged()
 	}
 	offers := s.lists.known()
 	for _, t := range offers.Tools {

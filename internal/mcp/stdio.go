@@ -10,14 +10,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"suna/internal/i18n"
-	"suna/internal/tool/capture"
 )
 
 const (
@@ -73,7 +71,7 @@ func (l *link) spawn() (wire, error) {
 	for _, name := range names {
 		env = append(env, name+"="+l.settings.Env[name])
 	}
-	l.log.reset()
+	l.log.Reset()
 	process, err := l.host.Spawn(Program{Command: l.settings.Command, Args: l.settings.Args, Dir: l.settings.Dir, Env: env, Stderr: &l.log})
 	if err != nil {
 		return wire{}, err
@@ -91,7 +89,7 @@ func (l *link) spawn() (wire, error) {
 	go func() {
 		status, err := process.Wait()
 		if err == nil {
-			err = exitError(status, l.log.String())
+			err = exitError(status, l.lastLogged())
 		}
 		exited <- err
 		// A child that outlives the server could keep its output open for ever.
@@ -150,32 +148,4 @@ func copyMessages(to io.Writer, from io.Reader, chatter io.Writer) error {
 		}
 	}
 	return lines.Err()
-}
-
-// A tail keeps the end of what a server logs.
-type tail struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 4 << 10
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.text = append(t.text, p[max(0, len(p)-keep):]...); len(t.text) > 2*keep {
-		t.text = append(t.text[:0], t.text[len(t.text)-keep:]...)
-	}
-	return len(p), nil
-}
-
-func (t *tail) reset() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.text = nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSpace(capture.Clean(string(t.text)))
 }

@@ -101,6 +101,7 @@ func (s *Store) turns(session, condition string, args ...any) (all []recorded, e
 }
 
 // wrote leaves out a turn that had changed nothing when the process died.
+// The authors are own, mixed and uncovered.
 const wrote = `(expired OR coverage ->> 'partial' OR EXISTS (SELECT 1 FROM changes WHERE turn = turns.id AND author IN (0, 1, 3)))`
 
 const latestDone = "NOT undone ORDER BY moved DESC, number DESC LIMIT 1"

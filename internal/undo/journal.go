@@ -126,3 +126,10 @@ func (t *Turn) saveCoverage(tx *transaction) {
 	encoded, _ := json.Marshal(t.coverage)
 	tx.exec("UPDATE turns SET coverage = ? WHERE id = ?", string(encoded), t.id)
 }
+
+func readChanges(tx *transaction, turn int64) (all []change) {
+	var c change
+	tx.each([]any{&c.path, &c.author, &c.before, &c.after, &c.undone}, func() { all = append(all, c) },
+		"SELECT path, author, before, after, undone FROM changes WHERE turn = ?", turn)
+	return all
+}

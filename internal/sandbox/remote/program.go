@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"suna/internal/config"
@@ -42,8 +40,8 @@ func Find(env config.Env, names ...string) (Program, error) {
 	return Program{}, errors.New(i18n.English("%s is not installed, or not on PATH", strings.Join(names, " / ")))
 }
 
-func (p Program) command(ctx context.Context, args []string) (*exec.Cmd, *lastWords) {
-	cmd, words := exec.CommandContext(ctx, p.Path, args...), &lastWords{}
+func (p Program) command(ctx context.Context, args []string) (*exec.Cmd, *plain.Tail) {
+	cmd, words := exec.CommandContext(ctx, p.Path, args...), &plain.Tail{}
 	cmd.Env, cmd.Stderr, cmd.WaitDelay = append([]string{}, p.Env...), words, time.Second
 	return cmd, words
 }
@@ -53,7 +51,7 @@ func (p Program) Output(ctx context.Context, args ...string) ([]byte, error) {
 	cmd, words := p.command(ctx, args)
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), words.explain(p, err))
+		return nil, cmp.Or(ctx.Err(), p.explain(words, err))
 	}
 	return out, nil
 }
@@ -72,7 +70,7 @@ func (p Program) Open(ctx context.Context, login bool, args ...string) (*Conn, e
 	}
 	s := &pipes{process: cmd.Process, input: input, output: output, exited: make(chan struct{})}
 	go func() {
-		s.err = words.explain(p, cmp.Or(cmd.Wait(), io.ErrUnexpectedEOF))
+		s.err = p.explain(words, cmp.Or(cmd.Wait(), io.ErrUnexpectedEOF))
 		sink.CloseWithError(s.err)
 		close(s.exited)
 	}()
@@ -112,30 +110,16 @@ func (s *pipes) Close() error {
 	return nil
 }
 
-// lastWords keeps the end of what a program prints, which says why it failed.
-type lastWords struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (w *lastWords) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.text = append(w.text, p...)
-	w.text = w.text[max(0, len(w.text)-2000):]
-	return len(p), nil
-}
-
-func (w *lastWords) explain(p Program, err error) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	var said []byte
-	for line := range bytes.Lines(w.text) {
-		if !bytes.Contains(line, []byte("setlocale")) {
-			said = append(said, line...)
+// explain returns a program's last words, if it had any, in place of its error.
+func (p Program) explain(words *plain.Tail, err error) error {
+	const most = 2000
+	var said string
+	for line := range strings.Lines(words.String()) {
+		if !strings.Contains(line, "setlocale") {
+			said += line
 		}
 	}
-	if text := plain.Line(string(said)); text != "" {
+	if text := plain.Line(said[max(0, len(said)-most):]); text != "" {
 		return errors.New(text)
 	}
 	return fmt.Errorf("%s: %w", filepath.Base(p.Path), err)

@@ -246,3 +246,11 @@ func TestSearchOfALargeFile(t *testing.T) {
 	w := newWorld(t, "log", hay+"a needle\n"+hay+"the last needle")
 	w.call("search", args{"pattern": "needle", "path": "log"}).is("log:250001:a needle\nlog:500002:the last needle")
 }
+
+func TestTheUsersGlobalIgnoreFileCounts(t *testing.T) {
+	w := newWorld(t, "kept", "needle", "notes.swp", "needle", ".idea/state", "needle",
+		"../home/.gitconfig", "[core]\n\texcludesfile = ~/.gitignore_global\n", "../home/.gitignore_global", "*.swp\n.idea/\n")
+	w.call("search", args{"pattern": "needle"}).is("kept:1:needle")
+	w.call("search", args{"pattern": "needle", "path": ".idea"}).is(".idea/state:1:needle")
+	w.call("listdir", args{"path": "."}).says(".idea/ (ignored)", "notes.swp (6 B) (ignored)")
+}
