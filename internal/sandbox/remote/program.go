@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -113,12 +114,8 @@ func (s *pipes) Close() error {
 // explain returns a program's last words, if it had any, in place of its error.
 func (p Program) explain(words *plain.Tail, err error) error {
 	const most = 2000
-	var said string
-	for line := range strings.Lines(words.String()) {
-		if !strings.Contains(line, "setlocale") {
-			said += line
-		}
-	}
+	lines := slices.Collect(strings.Lines(words.String()))
+	said := strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, "setlocale") }), "")
 	if text := plain.Line(said[max(0, len(said)-most):]); text != "" {
 		return errors.New(text)
 	}

@@ -44,9 +44,10 @@ func diff(from, to, before, after string, short bool) (unified string, added, re
 		for _, hunk := range passage.Hunks {
 			hunk.FromLine, hunk.ToLine = hunk.FromLine+passed, hunk.FromLine+passed+added-removed
 			for _, line := range hunk.Lines {
-				if line.Kind == udiff.Insert {
+				switch line.Kind {
+				case udiff.Insert:
 					added++
-				} else if line.Kind == udiff.Delete {
+				case udiff.Delete:
 					removed++
 				}
 			}
