@@ -18,8 +18,7 @@ import (
 
 func (a *app) daemonCommand() *cobra.Command {
 	return command("daemon", "Run the daemon in the foreground (other commands start it by themselves)", func(ctx context.Context, _ []string) error {
-		// The client that started the daemon reads its output to the end.
-		if err := daemon.Run(ctx, a.folder, closeOutput); err != nil {
+		if err := daemon.Run(ctx, a.folder, announceReady); err != nil {
 			fmt.Println(err)
 			return exitStatus(exitFailed)
 		}
@@ -27,7 +26,9 @@ func (a *app) daemonCommand() *cobra.Command {
 	})
 }
 
-func closeOutput() {
+// announceReady tells the client that started the daemon, and lets go of its pipe.
+func announceReady() {
+	fmt.Println()
 	os.Stdout.Close()
 	// This takes the freed descriptor, which no socket or database may inherit.
 	os.Stdout, _ = os.OpenFile(os.DevNull, os.O_WRONLY, 0)

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -43,8 +44,8 @@ func start(ctx context.Context, folder config.Folder, caller protocol.Caller) (*
 	return c, err
 }
 
-// spawn starts a daemon and waits for it to close its output, which it does when
-// it is ready. Anything that it prints is the reason why it is not.
+// spawn starts a daemon and waits for the empty line that it prints when it is
+// ready. Anything else that it prints is the reason why it is not.
 func spawn(folder config.Folder, env config.Env) error {
 	program, err := os.Executable()
 	if err != nil {
@@ -68,8 +69,14 @@ func spawn(folder config.Folder, env config.Env) error {
 	if err := cmd.Start(); err != nil {
 		return i18n.Errorf("cannot start the daemon: %w", err)
 	}
-	complaint, err := io.ReadAll(output)
-	go cmd.Wait() //nolint:errcheck // only so that a daemon which exits first leaves no zombie
+	defer func() {
+		go cmd.Wait() //nolint:errcheck // only so that a daemon which exits first leaves no zombie
+	}()
+	said := bufio.NewReader(output)
+	if first, _ := said.Peek(1); string(first) == "\n" {
+		return nil
+	}
+	complaint, err := io.ReadAll(said)
 	if len(complaint) > 0 {
 		return protocol.Usage(errors.New(strings.TrimSpace(string(complaint))))
 	}
