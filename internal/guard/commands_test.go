@@ -1,6 +1,7 @@
 package guard_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -186,11 +187,38 @@ func TestHugeScriptsAskInsteadOfHanging(t *testing.T) {
 		"cat " + strings.Repeat("{a,b}", 40),
 		"cat " + strings.Repeat("{1..9999} ", 2000),
 		strings.Repeat("eval ", 100) + "ls",
+		"cat " + strings.Repeat("a/", 400000),
+		"cat " + strings.Repeat("src/../", 100000) + "main.go",
+		"awk '{" + strings.Repeat("print 1\n", 100000) + "; a = 1 > 0}'",
+		numbered("v%d=1 ", 100000) + "ls",
 	} {
 		if v := w.judge(run(script)); v.Decision != guard.Ask {
 			t.Errorf("%.60s…: got %s (%s)", script, v.Decision, v.Reason)
 		}
 	}
+}
+
+// Each of these would take minutes if its time grew with the square of its length.
+func TestLongReadsStayReads(t *testing.T) {
+	w := newWorld(t)
+	for _, script := range []string{
+		"awk '{" + strings.Repeat("print 1\n", 100000) + "}' main.go",
+		"grep -r " + numbered("-e zq%d ", 70000) + ".",
+		"grep -r -e zq " + strings.Repeat("-n . ", 50000),
+		"find . " + strings.Repeat("-print ", 100000) + "-o -name a",
+	} {
+		if v := w.judge(run(script)); v.Decision != guard.Allow {
+			t.Errorf("%.60s…: got %s (%s)", script, v.Decision, v.Reason)
+		}
+	}
+}
+
+func numbered(format string, n int) string {
+	var all strings.Builder
+	for i := range n {
+		fmt.Fprintf(&all, format, i)
+	}
+	return all.String()
 }
 
 func BenchmarkJudge(b *testing.B) {

@@ -178,14 +178,29 @@ func (j *judge) onlyLooksSecret(f file) bool {
 	return err == nil && info.IsDir() || errors.Is(err, fs.ErrNotExist) && f.Use == shell.Mention
 }
 
-// secretBelow returns a secret file that reading a tree would show, or "". The
-// search is breadth first and bounded, since secrets lie near the top.
+// secretBelow returns a secret file that reading a tree would show, or "".
 func (j *judge) secretBelow(f file) string {
+	if _, ok := j.secrets[f.real]; !ok {
+		j.secrets[f.real] = j.findSecrets(f.real)
+	}
+	for _, name := range j.secrets[f.real] {
+		if f.Shows == nil || f.Shows(name) {
+			return name
+		}
+	}
+	if f.Shows == nil && j.at.within(f.real, j.at.home) {
+		return f.real
+	}
+	return ""
+}
+
+// findSecrets searches breadth first and not far, since secrets lie near the top.
+func (j *judge) findSecrets(root string) (secrets []string) {
 	budget := 200
 	if j.info.Remote {
 		budget = 4 // each folder costs a round trip
 	}
-	for queue := []string{f.real}; len(queue) > 0 && budget > 0; queue, budget = queue[1:], budget-1 {
+	for queue := []string{root}; len(queue) > 0 && budget > 0; queue, budget = queue[1:], budget-1 {
 		entries, _ := j.machine.ReadDir(queue[0])
 		for _, entry := range entries {
 			name := strings.TrimSuffix(queue[0], "/") + "/" + entry.Name()
@@ -194,15 +209,12 @@ func (j *judge) secretBelow(f file) string {
 				if !slices.Contains([]string{".git", "node_modules", ".venv", "venv", "vendor", "target"}, entry.Name()) {
 					queue = append(queue, name)
 				}
-			case j.at.secret(name) && (f.Shows == nil || f.Shows(name)):
-				return name
+			case j.at.secret(name):
+				secrets = append(secrets, name)
 			}
 		}
 	}
-	if f.Shows == nil && j.at.within(f.real, j.at.home) {
-		return f.real
-	}
-	return ""
+	return secrets
 }
 
 func (j *judge) change(f file) Risk {

@@ -79,7 +79,7 @@ func (g *Guard) Judge(m sandbox.Machine, c Call) Verdict {
 		return Verdict{Decision: Deny, Risk: Medium, Reason: i18n.English("a remembered approval is broken: %s", err)}
 	}
 	j := judge{Guard: g, machine: m, info: m.Info(), call: c, grants: grants, readOnly: true}
-	j.at, j.judged = g.placesOn(m), map[fileKey]Risk{}
+	j.at, j.judged, j.secrets = g.placesOn(m), map[fileKey]Risk{}, map[string][]string{}
 	for _, effect := range c.Effects {
 		j.effect(effect)
 	}

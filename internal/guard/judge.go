@@ -19,7 +19,8 @@ type judge struct {
 	call    Call
 	grants  []rule
 
-	judged   map[fileKey]Risk // since a loop uses the same files over and over
+	judged   map[fileKey]Risk    // since a loop uses the same files over and over
+	secrets  map[string][]string // the secret files below a folder
 	findings []finding
 	beyond   sandbox.Access
 	readOnly bool

@@ -11,9 +11,10 @@ import (
 // Limits on the work of one analysis. A script past them cannot be analysed.
 const (
 	longestScript = 1 << 20
-	mostSteps     = 10000 // statements, counting each pass through a loop
-	mostFolders   = 2000  // read for globs
-	deepestScript = 8     // shells within shells, and functions within functions
+	mostSteps     = 10000   // statements, counting each pass through a loop
+	mostFolders   = 2000    // read for globs, counting every 100 entries as one more
+	longestPath   = 8 << 10 // a folder and a name in it, each as long as Linux allows
+	deepestScript = 8       // shells within shells, and functions within functions
 )
 
 // Analyse returns every command that a script may run.

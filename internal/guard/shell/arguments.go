@@ -9,6 +9,7 @@ import (
 type arguments struct {
 	*spec
 	given    []givenFlag
+	names    map[string]bool // of the given flags
 	operands []word
 	// rest is a subcommand or a wrapped command, with its own arguments.
 	rest []word
@@ -24,10 +25,17 @@ type givenFlag struct {
 	values []word
 }
 
+func (a *arguments) give(name string, f flag, values ...word) {
+	if a.names == nil {
+		a.names = map[string]bool{}
+	}
+	a.given, a.names[name] = append(a.given, givenFlag{name, f, values}), true
+}
+
 // has reports whether any of the flags, which are separated by spaces, was given.
 func (a *arguments) has(names string) bool {
 	for name := range strings.FieldsSeq(names) {
-		if slices.ContainsFunc(a.given, func(g givenFlag) bool { return g.name == name }) {
+		if a.names[name] {
 			return true
 		}
 	}
@@ -89,7 +97,7 @@ func (a *arguments) flagWord(w word, next []word) []word {
 			} else if f.values == nil {
 				f.values = a.flags[name].values
 			}
-			a.given = append(a.given, givenFlag{name, f, []word{part(value)}})
+			a.give(name, f, part(value))
 			return next
 		}
 		return a.take(name, f, next)
@@ -102,7 +110,7 @@ func (a *arguments) flagWord(w word, next []word) []word {
 		}
 		a.strange = a.strange || !listed && (!a.anyFlag || !w.known && !a.harmless)
 		if rest := w.text[i+1:]; rest != "" && (f.attached || len(f.values) > 0) {
-			a.given = append(a.given, givenFlag{name, f, []word{part(rest)}})
+			a.give(name, f, part(rest))
 			return next
 		}
 		next = a.take(name, f, next)
@@ -121,7 +129,7 @@ func (a *arguments) take(name string, f flag, next []word) []word {
 		flagName, _, _ := strings.Cut(value.text, "=")
 		a.strange = a.strange || a.flags[flagName].marked() || value.loose && !a.harmless
 	}
-	a.given = append(a.given, givenFlag{name, f, next[:count]})
+	a.give(name, f, next[:count]...)
 	return next[count:]
 }
 

@@ -93,7 +93,7 @@ func (r *run) setenv(name string, value word) {
 		r.changes()
 		r.Vague = r.Vague || !value.exact()
 		r.mention(value)
-		r.state = r.state.with(name, value) // for a shell that the command starts
+		r.state = r.remember(r.state, name, value) // for a shell that the command starts
 	}
 }
 

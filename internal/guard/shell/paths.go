@@ -31,6 +31,9 @@ func (a *analyser) absolute(dir, name string) string {
 		}
 		name = strings.TrimSuffix(dir, "/") + "/" + name
 	}
+	if len(name) > longestPath {
+		return ""
+	}
 	// The parent of a link is the parent of its target, so .. cannot just be cleaned away.
 	for {
 		before, after, found := strings.Cut(name+"/", "/../")

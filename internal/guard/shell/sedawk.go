@@ -134,7 +134,12 @@ func awkPrints(program string) bool {
 			return false
 		}
 	}
-	// Otherwise only a print statement can hold a redirect or a pipe.
+	// Otherwise only a print statement can hold a redirect or a pipe. Each is read to
+	// its end, which in a long program may be the same far end for all.
+	const longest = 8 << 10
+	if len(program) > longest {
+		return !strings.ContainsAny(program, ">|")
+	}
 	for {
 		var found bool
 		if _, program, found = strings.Cut(program, "print"); !found {

@@ -119,8 +119,15 @@ func (a *analyser) assign(s state, name string, value word) state {
 		a.commands = append(a.commands, c)
 		s.blind = s.blind || name == "IFS"
 	}
-	a.steps -= len(s.vars) / 64 // each is copied
 	value.loose, value.everything = false, ""
+	return a.remember(s, name, value)
+}
+
+// remember is s.with, at the cost of copying every variable.
+func (a *analyser) remember(s state, name string, value word) state {
+	if a.steps -= len(s.vars) / 64; a.steps < 0 {
+		return state{dirs: s.dirs, blind: true}
+	}
 	return s.with(name, value)
 }
 

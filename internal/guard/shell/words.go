@@ -194,6 +194,7 @@ func (e *expansion) readDir(dir string) ([]fs.DirEntry, error) {
 	dir = path.Clean(filepath.ToSlash(dir))
 	e.listed = append(e.listed, dir)
 	entries, err := e.Disk.ReadDir(dir)
+	e.folders -= len(entries) / 100
 	if errors.Is(err, fs.ErrNotExist) && e.exists(dir) {
 		err = errNoFolder // the expand package also asks this way whether a file exists
 	}

@@ -2,6 +2,7 @@ package local
 
 import (
 	"errors"
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -32,6 +33,9 @@ func realPath(path string) (string, error) {
 		fd, err := openWithoutLinks(path, unix.O_PATH|unix.O_CLOEXEC, 0)
 		if err == nil {
 			return filepath.Clean(path), unix.Close(fd)
+		}
+		if errors.Is(err, unix.ENAMETOOLONG) {
+			return "", &fs.PathError{Op: "resolve", Path: path, Err: err}
 		}
 		// It met no link before a missing name, and what follows one can be no link either.
 		if errors.Is(err, unix.ENOENT) && filepath.IsAbs(path) && !strings.Contains(path, "..") {
