@@ -243,6 +243,8 @@ func (j *judge) change(f file) Risk {
 	}
 	switch {
 	case !f.byCommand:
+		// The sandbox takes back a command's changes to what git obeys, but not a file tool's.
+		a.personal = inGit && !removes && steersGit(j.at.fold(f.real))
 		// A folder may hold what undo leaves out.
 		a.names, a.undoable = []string{f.real, shown}, undoable && a.risk != High && (!removes || !f.Tree)
 	case !f.Redirect && !beyond:
@@ -260,6 +262,13 @@ func (j *judge) describe(use shell.Use, name string) string {
 		return i18n.English("removes everything in %s", name)
 	}
 	return i18n.English("writes %s", name)
+}
+
+// steersGit reports whether a path in a .git could tell git to run a program.
+func steersGit(name string) bool {
+	_, inside, _ := strings.Cut(name+"/", "/.git/")
+	top, _, _ := strings.Cut(inside, "/")
+	return slices.Contains([]string{"", "config", "config.worktree", "commondir", "hooks", "modules", "worktrees", "rebase-merge"}, top)
 }
 
 // holdsSettings reports whether a tree has any of Suna's settings in it.

@@ -330,3 +330,33 @@ func TestRedact(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestFileToolsCannotSteerGitUnasked(t *testing.T) {
+	w := newWorld(t)
+	w.Mode = "auto"
+	for _, name := range []string{".git/modules/lib/config", ".git/worktrees/a/commondir", "lib/.git", "nested/.git/hooks/pre-commit"} {
+		w.expect(w.writes(name), guard.Ask)
+	}
+	w.expect(w.writes(".git/info/exclude"), guard.Allow)
+	w.expect(w.removes(".git/index.lock"), guard.Allow)
+}
+
+func TestEverySpellingOfASecretOnMacOS(t *testing.T) {
+	w := newWorld(t)
+	w.machine.info.OS = "darwin"
+	for _, name := range []string{"../.SSH/config", "../.ſsh/config", "../.ßh/config", "../.conﬁg/gcloud/a", "../.\u212aube/config"} {
+		w.expect(w.reads(name), guard.Ask, "secrets")
+	}
+	w.expect(w.reads("../.ſuna/credentials.toml"), guard.Deny)
+}
+
+func TestApprovalOpensAMaskedFile(t *testing.T) {
+	w := newWorld(t)
+	w.Mode = "auto"
+	w.write(".env", "API_KEY=sk-live-abcdefghijklmnop12\n")
+	w.enter(config.Sandbox{Backend: "local", Network: true})
+	w.expect(run("test -f .env && ls -l .env"), guard.Allow)
+	if v := w.expect(run(": <.env; npm test"), guard.Ask); !slices.Equal(v.Beyond.Read, []string{w.path(".env")}) || v.Beyond.Unconfined {
+		t.Errorf("it would get %+v", v.Beyond)
+	}
+}

@@ -75,7 +75,7 @@ func resolve(m sandbox.Reader, name string) string {
 
 func (at *places) fold(name string) string {
 	if at.caseless {
-		return strings.ToLower(name)
+		return sandbox.Fold(name)
 	}
 	return name
 }

@@ -3,7 +3,6 @@
 package hook
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -111,9 +110,9 @@ func (r Runner) Run(ctx context.Context, h Hook, e Event) Outcome {
 	seconds := cmp.Or(h.Timeout, defaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(seconds)*time.Second, fmt.Errorf("it took more than %d s", seconds))
 	defer cancel()
-	var stdout, stderr head
-	status, err := r.spawn(ctx, h, e, &stdout, &stderr)
-	outcome := Outcome{Stdout: stdout.text(), Stderr: stderr.text(), Objects: status == objection}
+	stdout, stderr := &sandbox.Head{Limit: maxOutput}, &sandbox.Head{Limit: maxOutput}
+	status, err := r.spawn(ctx, h, e, stdout, stderr)
+	outcome := Outcome{Stdout: shown(stdout), Stderr: shown(stderr), Objects: status == objection}
 	if err == nil && status != 0 && status != objection {
 		err = fmt.Errorf("exit status %d", status)
 	}
@@ -156,12 +155,4 @@ func (r Runner) spawn(ctx context.Context, h Hook, e Event, stdout, stderr io.Wr
 	return status, errors.Join(err, <-copied)
 }
 
-// head keeps the start of what is written to it.
-type head struct{ kept bytes.Buffer }
-
-func (h *head) Write(p []byte) (int, error) {
-	h.kept.Write(p[:min(len(p), maxOutput-h.kept.Len())])
-	return len(p), nil
-}
-
-func (h *head) text() string { return strings.TrimSpace(plain.Text(h.kept.String())) }
+func shown(h *sandbox.Head) string { return strings.TrimSpace(plain.Text(h.String())) }

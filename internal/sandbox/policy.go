@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 )
@@ -48,39 +47,10 @@ func (p *Policy) Protector(path string) string {
 	if !Within(p.DotFiles, path) {
 		return nearest
 	}
-	name, _, _ := strings.Cut(strings.TrimLeft(filepath.ToSlash(path[len(p.DotFiles):]), "/"), "/")
+	name, _, _ := strings.Cut(Below(p.DotFiles, path), "/")
 	dotFile := filepath.Join(p.DotFiles, name)
 	if strings.HasPrefix(name, ".") && len(dotFile) > len(nearest) && !slices.Contains(p.Writable, dotFile) {
 		return dotFile
-	}
-	return nearest
-}
-
-// ignoresCase says that the system's usual file system takes ~/.SSH for ~/.ssh.
-const ignoresCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
-
-// Within reports whether path is dir or lies below it. Both must be clean.
-func Within(dir, path string) bool {
-	if dir == "" || len(path) < len(dir) {
-		return false
-	}
-	dir, path = filepath.ToSlash(dir), filepath.ToSlash(path)
-	head, rest := path[:len(dir)], path[len(dir):]
-	return (rest == "" || rest[0] == '/' || dir[len(dir)-1] == '/') && (head == dir || ignoresCase && strings.EqualFold(head, dir))
-}
-
-// WithinAny reports whether path is Within one of dirs.
-func WithinAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
-}
-
-// Nearest returns the deepest of the dirs that path is Within, or "".
-func Nearest(dirs []string, path string) string {
-	nearest := ""
-	for _, dir := range dirs {
-		if len(dir) > len(nearest) && Within(dir, path) {
-			nearest = dir
-		}
 	}
 	return nearest
 }

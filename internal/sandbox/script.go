@@ -14,7 +14,7 @@ func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\'
 // Run runs a script of Suna's own, which must succeed, and returns the start of
 // what it printed.
 func Run(ctx context.Context, m Machine, dir, script string) (string, error) {
-	var out head
+	out := Head{Limit: 64 << 10}
 	p, err := m.Start(Command{Script: script, Dir: dir, Output: &out})
 	if err != nil {
 		return "", err
@@ -26,14 +26,20 @@ func Run(ctx context.Context, m Machine, dir, script string) (string, error) {
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	case err == nil && status != 0:
-		err = fmt.Errorf("exit status %d: %s", status, plain.Short(string(out), 600))
+		err = fmt.Errorf("exit status %d: %s", status, plain.Short(out.String(), 600))
 	}
-	return string(out), err
+	return out.String(), err
 }
 
-type head []byte
+// A Head keeps the start of what is written to it.
+type Head struct {
+	Limit int
+	kept  []byte
+}
 
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), 64<<10-len(*h))]...)
+func (h *Head) Write(p []byte) (int, error) {
+	h.kept = append(h.kept, p[:min(len(p), h.Limit-len(h.kept))]...)
 	return len(p), nil
 }
+
+func (h *Head) String() string { return string(h.kept) }

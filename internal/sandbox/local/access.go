@@ -55,6 +55,7 @@ const (
 	errSecret    denial = "the sandbox keeps keys and passwords out of reach unless the user approves"
 	errProtected denial = "the sandbox keeps this read-only unless the user approves"
 	errOutside   denial = "outside the folders that the sandbox lets tools write"
+	errShare     denial = "a network share is out of reach unless sandbox.readable or sandbox.writable names it"
 	errProcess   denial = "the memory and environment of processes are out of reach of file tools"
 )
 

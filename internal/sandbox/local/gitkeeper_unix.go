@@ -215,7 +215,7 @@ func (k *gitKeeper) takeBack(path string, file, old gitFile) {
 // harmlessTree reports whether a checkout in a core.worktree writes only the project's files.
 func (k *gitKeeper) harmlessTree(dir, tree string) bool {
 	path := resolved(from(dir, tree))
-	return !strings.ContainsAny(tree, `"\#;`) && sandbox.Within(k.repo.root, path) && !strings.Contains(strings.ToLower(path[len(k.repo.root):])+"/", "/.git/")
+	return !strings.ContainsAny(tree, `"\#;`) && sandbox.Within(k.repo.root, path) && !strings.Contains("/"+sandbox.Fold(sandbox.Below(k.repo.root, path))+"/", "/.git/")
 }
 
 // putBack replaces what is at a path with a file, or with nothing if that is the

@@ -134,7 +134,7 @@ func (v surveyor) gitDir(dir string, depth int) {
 	}
 	for _, name := range v.look(dir, gitHook) {
 		// On macOS, git finds CONFIG too.
-		switch path := filepath.Join(dir, name); strings.ToLower(name) {
+		switch path := filepath.Join(dir, name); sandbox.Fold(name) {
 		case "config", "config.worktree":
 			v.look(path, gitConfig)
 			for _, s := range gitSettings(v.files[path].content) {

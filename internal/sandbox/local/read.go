@@ -36,6 +36,12 @@ func (f files) locate(op, path string, follow func(string) (string, error), chec
 	if !filepath.IsAbs(path) {
 		return "", &fs.PathError{Op: op, Path: path, Err: errRelative}
 	}
+	// Merely looking at a Windows share sends the user's login there, and \\localhost\c$
+	// is a second way to every file.
+	const drive = len("C:")
+	if len(filepath.VolumeName(path)) > drive && !sandbox.WithinAny(slices.Concat(f.Policy.Writable, f.Policy.Readable), filepath.Clean(path)) {
+		return "", &fs.PathError{Op: op, Path: path, Err: errShare}
+	}
 	found, err := follow(path)
 	if err != nil {
 		return "", err

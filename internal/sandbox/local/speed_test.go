@@ -10,6 +10,7 @@ import (
 
 	"suna/internal/config"
 	"suna/internal/sandbox"
+	"suna/internal/testenv"
 )
 
 // BenchmarkStep compares a command in each tier with the shell alone.
@@ -21,6 +22,9 @@ func BenchmarkStep(b *testing.B) {
 	}
 	if os.Mkdir(setup.Project, 0o755) != nil || setup.Folder.Create() != nil {
 		b.Fatal("cannot make the folders")
+	}
+	if err := exec.Command(testenv.Need(b, "git"), "init", "-q", setup.Project).Run(); err != nil {
+		b.Fatal(err)
 	}
 	b.Run("bash", func(b *testing.B) {
 		for b.Loop() {
