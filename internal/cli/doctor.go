@@ -35,6 +35,12 @@ func (a *app) doctor(ctx context.Context, args []string) error {
 		first.Detail = a.connectedAs()
 	case err == nil:
 		first.Detail = i18n.English("running: pid %d, version %s", a.client.Daemon.PID, a.client.Daemon.Version)
+		for _, warning := range a.warnings(ctx) {
+			if !slices.ContainsFunc(findings, func(f protocol.Finding) bool { return f.Detail == warning || f.Fix == warning }) {
+				findings = append(findings, protocol.Finding{Check: i18n.English("this folder"), Level: "warning", Detail: warning,
+					Fix: i18n.English("Correct that file; until then Suna goes on without it.")})
+			}
+		}
 	default:
 		first.Level, first.Detail = "error", err.Error()
 		first.Fix = i18n.English("Fix that cause, then try again. `suna daemon` runs it in the foreground, and its log is %s.", a.folder.Log())

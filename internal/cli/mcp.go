@@ -37,13 +37,12 @@ func (a *app) mcpName(name string) protocol.MCPName {
 }
 
 func (a *app) listServers(ctx context.Context, args []string) error {
-	params := protocol.MCPListParams{Settings: a.settings, Start: true}
-	if len(args) == 0 {
-		return showRows(ctx, a, protocol.MCPServers, params, i18n.English("No MCP servers yet. Add one with: suna mcp add NAME -- COMMAND"), a.printServer)
-	}
-	servers, err := protocol.MCPServers.Call(ctx, a, params)
+	servers, err := protocol.MCPServers.Call(ctx, a, protocol.MCPListParams{Settings: a.settings, Start: true})
 	if err != nil {
 		return err
+	}
+	if a.warnOfUnread(ctx); len(args) == 0 {
+		return reportRows(a, servers, i18n.English("No MCP servers yet. Add one with: suna mcp add NAME -- COMMAND"), a.printServer)
 	}
 	i := slices.IndexFunc(servers, func(s protocol.MCPServer) bool { return strings.EqualFold(s.Name, args[0]) })
 	if i < 0 {

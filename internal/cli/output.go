@@ -38,7 +38,15 @@ func show[P, R any](ctx context.Context, a *app, method protocol.Method[P, R], p
 
 // showRows makes a call and reports the list that it returns, or that it is empty.
 func showRows[P, R any](ctx context.Context, a *app, method protocol.Method[P, []R], params P, empty string, row func(io.Writer, R)) error {
-	return show(ctx, a, method, params, func(w io.Writer, rows []R) {
+	rows, err := method.Call(ctx, a, params)
+	if err != nil {
+		return err
+	}
+	return reportRows(a, rows, empty, row)
+}
+
+func reportRows[R any](a *app, rows []R, empty string, row func(io.Writer, R)) error {
+	return a.report(rows, func(w io.Writer) {
 		if len(rows) == 0 {
 			fmt.Fprintln(w, a.lang().Translate(empty))
 		}

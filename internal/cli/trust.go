@@ -25,6 +25,7 @@ func (a *app) trustCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		a.warnOfUnread(ctx)
 		return a.report(extensions, func(w io.Writer) { a.printExtensions(w, extensions) })
 	})
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "stop trusting them")
@@ -48,5 +49,20 @@ func (a *app) printExtensions(w io.Writer, extensions []protocol.Extension) {
 	}
 	if slices.ContainsFunc(extensions, func(e protocol.Extension) bool { return !e.Trusted }) {
 		fmt.Fprintln(w, l.T("To accept all of it as it is now, run: suna trust --trust"))
+	}
+}
+
+// warnings returns what a run in this folder would warn of, such as a file of the
+// project's that cannot be read. What keeps them from being listed, the command
+// that asks reports itself.
+func (a *app) warnings(ctx context.Context) []string {
+	overview, _ := protocol.Preview.Call(ctx, a, a.settings)
+	return overview.Warnings
+}
+
+// warnOfUnread tells why a list may lack something that the user wrote.
+func (a *app) warnOfUnread(ctx context.Context) {
+	for _, warning := range a.warnings(ctx) {
+		a.warn(warning)
 	}
 }

@@ -129,8 +129,8 @@ func (s *source) syntaxError(err error) error {
 	located.Line, column = syntax.Position()
 	lines := strings.Split(s.text, "\n")
 	line := lines[min(located.Line, len(lines))-1]
-	if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-		located.Err = errNotText()
+	if cause := notTOML(line); cause != nil {
+		located.Err = cause
 		return located
 	}
 	// Web pages and Chinese keyboards supply lookalikes of spaces and punctuation.
@@ -161,6 +161,19 @@ func (s *source) syntaxError(err error) error {
 		located.Err = errors.New(expected.mismatch(unstable.Invalid))
 	}
 	return located
+}
+
+// notTOML names what saving or copying a file has left in a line, if anything.
+func notTOML(line string) error {
+	switch {
+	case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
+		return errNotText()
+	case strings.Contains(line, "\r"):
+		return i18n.Errorf("its lines end in CR alone; save the file with LF or CRLF")
+	case strings.HasPrefix(strings.TrimSpace(line), "```"):
+		return i18n.Errorf("the ``` lines were copied along with the example; delete them")
+	}
+	return nil
 }
 
 // sectionAt returns the header that a line is under, or nil.

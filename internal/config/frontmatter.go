@@ -1,6 +1,8 @@
 package config
 
 import (
+	"cmp"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -41,13 +43,31 @@ func FrontMatter(text string, fields any) (body string, err error) {
 		return "", i18n.Errorf("it does not start with front matter between two --- lines")
 	}
 	// The newline stands for the opening line, so that errors count lines as the file does.
-	head := "\n" + match[1]
+	head := respell("\n"+match[1], reflect.TypeOf(fields).Elem())
 	if err = yaml.Unmarshal([]byte(head), fields); err != nil {
 		if yaml.Unmarshal([]byte(repair(head)), fields) != nil {
 			return "", i18n.Errorf("its front matter is not valid: %s", err)
 		}
 	}
 	return strings.TrimSpace(text[len(match[0]):]), nil
+}
+
+// respell writes each field of a struct as its tag does. Otherwise "Read-Only: true"
+// would be passed over, and leave an agent free to write.
+func respell(head string, fields reflect.Type) string {
+	if fields.Kind() != reflect.Struct {
+		return head
+	}
+	letters := strings.NewReplacer("-", "", "_", "").Replace
+	return topField().ReplaceAllStringFunc(head, func(written string) string {
+		key, value, _ := strings.Cut(written, ":")
+		for field := range fields.Fields() {
+			if name := cmp.Or(field.Tag.Get("yaml"), strings.ToLower(field.Name)); strings.EqualFold(letters(key), letters(name)) {
+				return name + ":" + value
+			}
+		}
+		return written
+	})
 }
 
 // repair takes each value that is not valid YAML as text, and drops repeated fields.

@@ -119,6 +119,8 @@ func TestMistakesNameFileLineAndKey(t *testing.T) {
 		"[guard]\nworkspace = \"C:\\Users\"":                       "'single quotes'",
 		"[guard]\nmode = 'ask'\nMode = 'auto'":                     ":3: guard.mode: ",
 		"\n[guard\n":                                               ":2: ",
+		"```toml\n[ui]\n```":                                       ":1: the ``` lines were copied",
+		"active_model = 'a'\r[ui]\r":                               ":1: its lines end in CR alone",
 		"guard = 'auto'":                                           ":1: guard: must be a table",
 		"[[guard]]":                                                ":1: guard: must be a table",
 		"[models]\nprovider = 'a'":                                 ":1: models: must be a list of tables",
