@@ -134,6 +134,15 @@ func TestEverydayGitWorkIsLeftAlone(t *testing.T) {
 	})
 }
 
+// The watcher reports an error for a folder that is moved and then removed at once.
+func TestWatchedFoldersMayComeAndGo(t *testing.T) {
+	testenv.Need(t, "git")
+	confinedTiers(t, func(t *testing.T, level tier) {
+		newRepository(t, level).enter(sandbox.Access{}).Prints(`set -e; sleep 0.15; cd .git/worktrees
+			for i in $(seq 30); do mkdir a; sleep 0.005; mv a b; rmdir b; done; echo done`, "done\n")
+	})
+}
+
 func TestAJobCannotLeaveATrapForGit(t *testing.T) {
 	testenv.Need(t, "git")
 	confinedTiers(t, func(t *testing.T, level tier) {

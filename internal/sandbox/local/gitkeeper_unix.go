@@ -95,6 +95,7 @@ func (k *gitKeeper) watch() {
 	if err != nil {
 		return // the system has no watcher left, which leaves the look at the end
 	}
+	changes := changesOf(watcher)
 	k.mu.Lock()
 	if k.confined == 0 || k.watcher != nil {
 		k.mu.Unlock()
@@ -105,15 +106,31 @@ func (k *gitKeeper) watch() {
 	k.watchFolders()
 	k.review()
 	k.mu.Unlock()
-	for open := true; open; {
-		select {
-		case _, open = <-watcher.Events:
-		case _, open = <-watcher.Errors: // events were lost
-		}
+	for range changes {
 		k.mu.Lock()
 		k.review()
 		k.mu.Unlock()
 	}
+}
+
+// changesOf merges a watcher's events and errors, until it is closed. They need a
+// reader that never waits, because Add blocks while an error is unread.
+func changesOf(watcher *fsnotify.Watcher) <-chan struct{} {
+	changes := make(chan struct{}, 1)
+	go func() {
+		defer close(changes)
+		for open := true; open; {
+			select {
+			case _, open = <-watcher.Events:
+			case _, open = <-watcher.Errors:
+			}
+			select {
+			case changes <- struct{}{}:
+			default:
+			}
+		}
+	}()
+	return changes
 }
 
 func (k *gitKeeper) watchFolders() {

@@ -72,7 +72,7 @@ func (v surveyor) look(path string, role gitRole) (names []string) {
 	found := stampContent(path)
 	v.stamps = append(v.stamps, found)
 	info, err := os.Lstat(path)
-	if err != nil {
+	if err != nil || !found.exists() {
 		return nil
 	}
 	file := gitFile{role: role, mode: info.Mode()}
@@ -91,8 +91,10 @@ func (v surveyor) look(path string, role gitRole) (names []string) {
 		file.content, err = readSmall(path, largestGitFile)
 	}
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ELOOP): // a link above it is judged by itself
+	case errors.Is(err, unix.ELOOP): // the link above it is judged by itself
 		return nil
+	case (stamp{path: path, fileID: found.fileID}).outdated(), errors.Is(err, fs.ErrNotExist):
+		return nil // replaced meanwhile, so the next review looks again
 	case errors.Is(err, unix.EMFILE), errors.Is(err, unix.ENFILE), errors.Is(err, unix.ENOMEM), errors.Is(err, unix.EIO):
 		v.err = err
 	case err != nil:
