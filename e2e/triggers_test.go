@@ -9,6 +9,7 @@ import (
 
 	"suna/internal/llm/llmtest"
 	"suna/internal/protocol"
+	"suna/internal/store"
 )
 
 func TestAWatchFiresOnceForABurstAndNotForItsOwnWrites(t *testing.T) {
@@ -54,6 +55,21 @@ func TestAWatchFiresOnceForABurstAndNotForItsOwnWrites(t *testing.T) {
 	if _, err := os.Stat(w.path("docs/own.md")); err == nil || len(sessions) != 2 {
 		t.Errorf("%d sessions; after undo: %v", len(sessions), err)
 	}
+}
+
+func TestTriggersAreBounded(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	twoModels(w)
+	check(t, w.data.Create())
+	db, err := store.OpenSQLite(w.data.Database())
+	check(t, err)
+	for i := range 499 {
+		check(t, db.For(store.Local).AddTrigger(protocol.Trigger{ID: fmt.Sprint(i), TriggerSpec: protocol.TriggerSpec{Cron: "@every 1h"}, Since: time.Now()}))
+	}
+	check(t, db.Close())
+	w.suna("trigger", "add", "--cron", "@yearly", "the last")
+	contains(t, w.exits(2, "trigger", "add", "--cron", "@yearly", "one more").stderr, "500 triggers")
 }
 
 func TestAProposedScheduleNeedsAPersonAndItsApprovalsWait(t *testing.T) {

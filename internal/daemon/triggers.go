@@ -22,6 +22,8 @@ type scheduler interface {
 	Close()
 }
 
+const maxTriggers = 500
+
 // newTrigger checks a spec, and makes sure that it could run with no client there.
 func (c *caller) newTrigger(spec protocol.TriggerSpec) (protocol.Trigger, error) {
 	t := protocol.Trigger{ID: strings.ToLower(rand.Text()[:8]), TriggerSpec: spec, Since: time.Now(),
@@ -31,6 +33,11 @@ func (c *caller) newTrigger(spec protocol.TriggerSpec) (protocol.Trigger, error)
 	}
 	if spec.Watch != "" && c.tenant != nil {
 		return t, errors.New(i18n.English("a team server cannot watch files; give a schedule"))
+	}
+	if all, err := c.store.Triggers(); err != nil {
+		return t, err
+	} else if len(all) >= maxTriggers {
+		return t, errors.New(i18n.English("there are %d triggers already; remove one first", maxTriggers))
 	}
 	s, err := c.setUp(protocol.State{}, spec.Settings)
 	if err != nil {

@@ -69,6 +69,10 @@ func (p Profile) Hear(model, session, message string, first bool) (due bool, err
 		return false, err
 	}
 	waiting, err := p.Words(model)
+	// Learn reads only the latest, and the rest must not pile up while it keeps failing.
+	if old := len(waiting) - batchMost; old > 0 && err == nil {
+		err = p.DropWords(waiting[:old])
+	}
 	cued := slices.DeleteFunc(slices.Clone(waiting), func(w Words) bool { return !soundsLasting(w.Text) })
 	return len(waiting) >= batchMessages || len(cued) >= batchCues || len(cued) > 0 && time.Since(cued[0].Time) > batchWait, err
 }

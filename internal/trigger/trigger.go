@@ -42,12 +42,14 @@ type Engine struct {
 	store  Store
 	runner Runner
 	work   sync.WaitGroup
+	files  feed
 
 	mu     sync.Mutex
 	active map[string]*active
 }
 
 type active struct {
+	life context.Context
 	stop context.CancelFunc
 	mu   sync.Mutex // held while it fires, which keeps its runs from overlapping
 	protocol.Trigger
@@ -58,14 +60,33 @@ func New(store Store, runner Runner) *Engine {
 	return &Engine{store: store, runner: runner, active: map[string]*active{}}
 }
 
-// Start serves the stored triggers until Close.
+// Start serves the stored triggers until Close. Watches on large trees take a while
+// to set up, and it waits for them only briefly.
 func (e *Engine) Start() error {
+	const patience = 500 * time.Millisecond
 	triggers, err := e.store.Triggers()
+	if len(triggers) == 0 {
+		return err
+	}
+	var all []*active
 	for _, t := range triggers {
-		if err := e.serve(t); err != nil {
-			t.Error = err.Error()
-			slog.Warn("cannot serve a trigger", "trigger", t.ID, "error", errors.Join(err, e.store.UpdateTrigger(t)))
+		all = append(all, e.activate(t))
+	}
+	served := make(chan struct{})
+	e.work.Go(func() {
+		defer close(served)
+		for _, a := range all {
+			if err := e.serve(a); err != nil {
+				a.mu.Lock()
+				a.Error = err.Error()
+				slog.Warn("cannot serve a trigger", "trigger", a.ID, "error", errors.Join(err, e.store.UpdateTrigger(a.Trigger)))
+				a.mu.Unlock()
+			}
 		}
+	})
+	select {
+	case <-served:
+	case <-time.After(patience):
 	}
 	return err
 }
@@ -75,25 +96,29 @@ func (e *Engine) Add(t protocol.Trigger) error {
 	if err := e.store.AddTrigger(t); err != nil {
 		return err
 	}
-	if err := e.serve(t); err != nil {
+	if err := e.serve(e.activate(t)); err != nil {
 		return errors.Join(err, e.Remove(t.ID))
 	}
 	return nil
 }
 
-func (e *Engine) serve(t protocol.Trigger) error {
-	ctx, stop := context.WithCancel(context.Background())
-	a := &active{stop: stop, Trigger: t}
+func (e *Engine) activate(t protocol.Trigger) *active {
+	a := &active{Trigger: t}
+	a.life, a.stop = context.WithCancel(context.Background())
 	e.mu.Lock()
+	defer e.mu.Unlock()
 	e.active[t.ID] = a
-	e.mu.Unlock()
-	loop := func() { e.keepSchedule(ctx, a) }
-	if t.Watch != "" {
-		w, err := newWatcher(t.Settings.Dir, t.Watch)
+	return a
+}
+
+func (e *Engine) serve(a *active) error {
+	loop := func() { e.keepSchedule(a.life, a) }
+	if t := a.now(); t.Watch != "" && a.life.Err() == nil {
+		w, err := newWatcher(&e.files, t.Settings.Dir, t.Watch)
 		if err != nil {
 			return err
 		}
-		loop = func() { e.keepWatch(ctx, a, w) }
+		loop = func() { e.keepWatch(a.life, a, w) }
 	}
 	done := e.runner.Busy()
 	e.work.Go(func() {

@@ -32,14 +32,14 @@ const (
 
 // A watcher reports changes to the files that match a glob.
 type watcher struct {
-	*fsnotify.Watcher
+	events    *subscription
 	dir, glob string
 	base      string // the deepest folder that holds every match
 	depth     int    // of matches below base; 0 for any
 	changed   map[string]time.Time
 }
 
-func newWatcher(dir, glob string) (*watcher, error) {
+func newWatcher(from *feed, dir, glob string) (*watcher, error) {
 	if relative, err := filepath.Rel(dir, glob); err == nil {
 		glob = relative
 	}
@@ -56,11 +56,11 @@ func newWatcher(dir, glob string) (*watcher, error) {
 		w.depth = 1 + strings.Count(pattern, "/")
 	}
 	var err error
-	if w.Watcher, err = fsnotify.NewWatcher(); err != nil {
+	if w.events, err = from.subscribe(); err != nil {
 		return nil, err
 	}
 	if err := w.addTree(dir, func(string) {}); err != nil {
-		w.Close()
+		w.events.close()
 		return nil, i18n.Errorf("cannot watch %s: %w", w.base, err)
 	}
 	return w, nil
@@ -73,24 +73,20 @@ func (w *watcher) addTree(root string, found func(path string)) error {
 		// Above the base, only the way down matters. It need not exist yet.
 		rest, _ := filepath.Rel(root, w.base)
 		next := filepath.Join(root, strings.Split(filepath.ToSlash(rest), "/")[0])
-		if err := w.Add(root); err != nil || !isDir(next) {
+		if err := w.events.add(root); err != nil || !isDir(next) {
 			return err
 		}
 		return w.addTree(next, found)
 	}
-	if err := w.Add(root); err != nil {
+	if err := w.events.add(root); err != nil {
 		return err
 	}
-	folders := len(w.WatchList())
 	return walk.Walk(context.Background(), walk.OS{}, root, walk.Options{Project: w.dir, Depth: w.depth}, func(entry walk.Entry) error {
 		switch {
 		case !entry.IsDir():
 			found(entry.Path)
 		case !entry.Ignored && entry.Err == nil && w.depth != 1:
-			if folders++; folders > maxFolders {
-				return i18n.Errorf("it has more than %d folders; narrow the glob", maxFolders)
-			}
-			if err := w.Add(entry.Path); !errors.Is(err, fs.ErrNotExist) {
+			if err := w.events.add(entry.Path); !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 		}
@@ -142,7 +138,7 @@ func (w *watcher) forget(spans []Span) {
 // keepWatch fires after each burst of changes. Those that come during a run wait
 // for its end, and then count only if the run did not make them itself.
 func (e *Engine) keepWatch(ctx context.Context, a *active, w *watcher) {
-	defer w.Close()
+	defer w.events.close()
 	var (
 		settled <-chan time.Time
 		began   time.Time // of the burst
@@ -152,10 +148,12 @@ func (e *Engine) keepWatch(ctx context.Context, a *active, w *watcher) {
 		select {
 		case <-ctx.Done():
 			return
-		case err := <-w.Errors:
-			slog.Warn("a trigger may have missed changes", "error", err)
-		case event := <-w.Events:
-			if !w.take(event) {
+		case <-w.events.ready:
+			matched := false
+			for _, event := range w.events.take() {
+				matched = w.take(event) || matched
+			}
+			if !matched {
 				continue
 			}
 			if settled == nil {
