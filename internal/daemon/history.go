@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"suna/internal/i18n"
@@ -56,4 +57,30 @@ func (c *caller) usage(_ context.Context, p protocol.UsageParams) (protocol.Spen
 func midnight() time.Time {
 	year, month, day := time.Now().Date()
 	return time.Date(year, month, day, 0, 0, 0, 0, time.Local)
+}
+
+// live returns the state of each of the caller's sessions that has a run. On a
+// server it is as of the run's start, for all but the most recent few.
+func (d *Daemon) live() []protocol.State {
+	const few = 5
+	if d.tenant == nil {
+		return d.hub.Live()
+	}
+	live, _ := d.store.Live() // this only adorns other answers
+	d.catchUp(live[:min(len(live), few)])
+	return slices.DeleteFunc(live, func(s protocol.State) bool { return !s.Status.Live() })
+}
+
+// runs counts those sessions.
+func (d *Daemon) runs() int {
+	if d.tenant == nil {
+		return d.Runs()
+	}
+	n, _ := d.store.CountLive() // likewise
+	return n
+}
+
+func (c *caller) prompts(context.Context, protocol.None) ([]string, error) {
+	const most = 200
+	return c.store.Prompts(c.Dir, most)
 }

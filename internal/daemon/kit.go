@@ -85,6 +85,20 @@ func (s *setup) features() []func(context.Context, *session.Run) (session.Featur
 	}
 }
 
+// tenantFeatures lists those of the features that are safe for tenants.
+func (s *setup) tenantFeatures() []func(context.Context, *session.Run) (session.Feature, error) {
+	return []func(context.Context, *session.Run) (session.Feature, error){
+		s.ownInstructions, // the operator's
+		remotes.Feature,
+		s.agentFeature,
+		s.skillFeature,
+		s.memoryFeature,
+		s.mcpFeature,
+		s.attachmentFeature,
+		s.triggerFeature,
+	}
+}
+
 func (s *setup) attachmentFeature(_ context.Context, r *session.Run) (session.Feature, error) {
 	return s.files.Feature(r), nil
 }

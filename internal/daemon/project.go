@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -18,6 +19,7 @@ import (
 	"suna/internal/session"
 	"suna/internal/skill"
 	"suna/internal/skill/shelf"
+	"suna/internal/tool/walk"
 )
 
 // A project is what the session's folder brings of its own. It is read once for
@@ -168,4 +170,12 @@ func (p *project) withSkillFindings(extensions []protocol.Extension) []protocol.
 		}
 	}
 	return extensions
+}
+
+func (c *caller) fileNames(ctx context.Context, p protocol.FilesParams) ([]string, error) {
+	dir, err := c.directory(cmp.Or(p.Dir, "."))
+	if err != nil {
+		return nil, protocol.Usage(err)
+	}
+	return walk.Names(ctx, dir)
 }

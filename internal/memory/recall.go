@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"suna/internal/protocol"
 )
@@ -47,14 +48,18 @@ func related(memories []protocol.Memory, text string) []protocol.Memory {
 	if len(memories) == 0 {
 		return nil
 	}
-	wanted := terms(text[:min(len(text), 20_000)])
 	holders := map[string][]string{}
-	for _, m := range memories {
-		for term := range terms(m.Text) {
-			if wanted[term] {
-				holders[term] = append(holders[term], m.ID)
-			}
+	eachTerm(text[:min(len(text), 20_000)], func(term string) {
+		if !strings.Contains(commonWords, " "+term+" ") {
+			holders[term] = nil
 		}
+	})
+	for _, m := range memories {
+		eachTerm(m.Text, func(term string) {
+			if ids, wanted := holders[term]; wanted && (ids == nil || ids[len(ids)-1] != m.ID) {
+				holders[term] = append(ids, m.ID)
+			}
+		})
 	}
 	score := map[string]int{}
 	for _, ids := range holders {
@@ -70,29 +75,29 @@ func related(memories []protocol.Memory, text string) []protocol.Memory {
 const commonWords = " a an and are as at be but by can do for from has have how i if in is it me my not of on or please so that the this to use user" +
 	" want was we what when with you your 用户 我们 一个 这个 那个 可以 一下 什么 怎么 我的 使用 "
 
-// terms returns the words of a text without their commonest endings. Chinese has
+// eachTerm visits the words of a text without their commonest endings. Chinese has
 // no spaces, and most of its words have two characters, so there each pair counts.
-func terms(text string) map[string]bool {
-	found := map[string]bool{}
-	add := func(term string) {
-		if !strings.Contains(commonWords, " "+term+" ") {
-			found[term] = true
-		}
-	}
+func eachTerm(text string, visit func(term string)) {
+	han := func(r rune) bool { return r > unicode.MaxLatin1 && unicode.Is(unicode.Han, r) }
 	text = strings.ToLower(text)
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit) || unicode.Is(unicode.Han, r) }) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return han(r) || !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		for _, ending := range []string{"ing", "ed", "s"} {
 			if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) > 2 {
 				word = stem
 				break
 			}
 		}
-		add(word)
+		visit(word)
 	}
-	for phrase := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.Is(unicode.Han, r) }) {
-		for runes := []rune(phrase); len(runes) > 1; runes = runes[1:] {
-			add(string(runes[:2]))
+	previous := -1 // where the character before starts, if it is Chinese
+	for i, r := range text {
+		if !han(r) {
+			previous = -1
+			continue
 		}
+		if previous >= 0 {
+			visit(text[previous : i+utf8.RuneLen(r)])
+		}
+		previous = i
 	}
-	return found
 }
