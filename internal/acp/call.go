@@ -193,7 +193,7 @@ func tail(text string) string {
 }
 
 func output(text string) []sdk.ToolCallContent {
-	return []sdk.ToolCallContent{textContent(fence("", plain.Text(text)))}
+	return []sdk.ToolCallContent{textContent(plain.Fence("", plain.Text(text)))}
 }
 
 func textContent(markdown string) sdk.ToolCallContent {

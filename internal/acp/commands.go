@@ -126,7 +126,7 @@ func (s *session) showDiff(ctx context.Context, arg protocol.Input) error {
 			s.thread.note(protocol.ShowPath(d.Path) + ": " + s.Lang.Translate(d.Note))
 		}
 		if d.Diff != "" {
-			s.thread.message(model, fence("diff", d.Diff))
+			s.thread.message(model, plain.Fence("diff", d.Diff))
 		}
 	}
 	return err
@@ -151,7 +151,7 @@ func (s *session) goal(ctx context.Context, arg protocol.Input) error {
 func (s *session) showContext(ctx context.Context, _ protocol.Input) error {
 	shares, err := protocol.Breakdown.Call(ctx, s.daemon, protocol.SessionID{Session: s.state.ID})
 	if err == nil {
-		s.thread.message(model, fence("", report.Context(s.Lang, shares, s.state.Context)))
+		s.thread.message(model, plain.Fence("", report.Context(s.Lang, shares, s.state.Context)))
 	}
 	return err
 }
@@ -163,12 +163,12 @@ func (s *session) showUsage(ctx context.Context, arg protocol.Input) error {
 	}
 	spent, err := protocol.UsageReport.Call(ctx, s.daemon, protocol.UsageParams{Days: days})
 	if err == nil {
-		s.thread.message(model, fence("", report.Spending(s.Lang, spent)))
+		s.thread.message(model, plain.Fence("", report.Spending(s.Lang, spent)))
 	}
 	return err
 }
 
 func (s *session) showStatus(context.Context, protocol.Input) error {
-	s.thread.message(model, fence("sh", "suna resume "+s.state.ID))
+	s.thread.message(model, plain.Fence("sh", "suna resume "+s.state.ID))
 	return nil
 }

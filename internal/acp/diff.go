@@ -21,7 +21,7 @@ type hunk struct {
 func diffContent(path, unified string) (content []sdk.ToolCallContent) {
 	hunks, whole := splitDiff(unified)
 	if unified != "" && (path == "" || !whole) {
-		return []sdk.ToolCallContent{textContent(fence("diff", plain.Visible(unified)))}
+		return []sdk.ToolCallContent{textContent(plain.Fence("diff", plain.Visible(unified)))}
 	}
 	for _, h := range hunks {
 		if strings.HasPrefix(unified, "--- /dev/null\n") {

@@ -68,7 +68,7 @@ func (t *thread) approval(q protocol.Question) sdk.ToolCallUpdate {
 	if c := q.Call; c != nil {
 		shown.Title, shown.Kind, shown.Locations = sdk.PatchSet(t.title(c)), sdk.PatchSet(kind(c)), sdk.PatchSet(locations(c))
 		if content = diffContent(written(c), c.Diff); content == nil {
-			content = append(content, textContent(fence("", plain.Visible(c.Subject))))
+			content = append(content, textContent(plain.Fence("", plain.Visible(c.Subject))))
 		}
 		risk := report.Risk(t.lang, c.Risk)
 		content = append(content, textContent("**"+risk+"** · "+escape(t.question(q))))
@@ -77,7 +77,7 @@ func (t *thread) approval(q protocol.Question) sdk.ToolCallUpdate {
 		}
 	}
 	if q.Detail != "" {
-		content = append(content, textContent(fence("", plain.Visible(q.Detail))))
+		content = append(content, textContent(plain.Fence("", plain.Visible(q.Detail))))
 	}
 	shown.Content = sdk.PatchSet(content)
 	return shown

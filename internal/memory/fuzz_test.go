@@ -16,7 +16,9 @@ func FuzzRequested(f *testing.F) {
 		if !strings.Contains(message, fact) {
 			t.Errorf("%q is not in %q", fact, message)
 		}
-		if len(fact) <= MaxLength && len(terms(fact)) > 0 && len(related([]protocol.Memory{{Text: fact}}, fact)) != 1 {
+		telling := false
+		eachTerm(fact, func(term string) { telling = telling || !common(term) })
+		if len(fact) <= MaxLength && telling && len(related([]protocol.Memory{{Text: fact}}, fact)) != 1 {
 			t.Errorf("%q does not find itself", fact)
 		}
 	})

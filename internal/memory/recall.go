@@ -50,7 +50,7 @@ func related(memories []protocol.Memory, text string) []protocol.Memory {
 	}
 	holders := map[string][]string{}
 	eachTerm(text[:min(len(text), 20_000)], func(term string) {
-		if !strings.Contains(commonWords, " "+term+" ") {
+		if !common(term) {
 			holders[term] = nil
 		}
 	})
@@ -74,6 +74,8 @@ func related(memories []protocol.Memory, text string) []protocol.Memory {
 
 const commonWords = " a an and are as at be but by can do for from has have how i if in is it me my not of on or please so that the this to use user" +
 	" want was we what when with you your 用户 我们 一个 这个 那个 可以 一下 什么 怎么 我的 使用 "
+
+func common(term string) bool { return strings.Contains(commonWords, " "+term+" ") }
 
 // eachTerm visits the words of a text without their commonest endings. Chinese has
 // no spaces, and most of its words have two characters, so there each pair counts.

@@ -86,18 +86,9 @@ func quoted(text string) string {
 	return "> " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n> ")
 }
 
-// fenced puts text in a code block that the text cannot close.
 func fenced(language, text string) string {
 	if text == "" {
 		return ""
 	}
-	longest, run := 2, 0
-	for _, c := range []byte(text) {
-		if run++; c != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence + "\n"
+	return plain.Fence(language, text) + "\n"
 }

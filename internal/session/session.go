@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"suna/internal/i18n"
 	"suna/internal/protocol"
 )
@@ -104,13 +106,26 @@ func (s *Session) appendLocked(entries ...protocol.Event) error {
 	return nil
 }
 
-// Entries returns the whole log.
+// Entries returns the whole log. Past its first page it reads several at a time,
+// so that one is decoded while the next is fetched.
 func (s *Session) Entries() ([]protocol.Event, error) {
 	var pages [][]protocol.Event
-	for {
-		page, err := s.hub.store.Entries(s.id, int64(len(pages))*pageSize, pageSize)
-		if pages = append(pages, page); err != nil || len(page) < pageSize {
-			return slices.Concat(pages...), err
+	for atOnce := 1; ; atOnce = 4 {
+		next := make([][]protocol.Event, atOnce)
+		var reading errgroup.Group
+		for i := range next {
+			reading.Go(func() (err error) {
+				next[i], err = s.hub.store.Entries(s.id, int64(len(pages)+i)*pageSize, pageSize)
+				return err
+			})
+		}
+		if err := reading.Wait(); err != nil {
+			return nil, err
+		}
+		for _, page := range next {
+			if pages = append(pages, page); len(page) < pageSize {
+				return slices.Concat(pages...), nil
+			}
 		}
 	}
 }

@@ -3,13 +3,10 @@ package store
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"time"
-
-	fastjson "github.com/segmentio/encoding/json"
 
 	"suna/internal/i18n"
 	"suna/internal/protocol"
@@ -115,24 +112,4 @@ func (s *Store) Find(prefix string) (string, error) {
 
 func errNoSession(id string) error {
 	return protocol.Usage(errors.New(i18n.English("there is no session %s; `suna sessions` lists them", id)))
-}
-
-// readJSON returns the values of a query for one column of JSON. Decoding is most of
-// the cost of reading a log, and takes the standard library several times as long.
-func readJSON[T any](s *Store, st statement) ([]T, error) {
-	values := []T{}
-	err := s.db.query(s.Owner, st, func(rows rows) error {
-		for rows.Next() {
-			var body []byte
-			var value T
-			if err := rows.Scan(&body); err != nil {
-				return err
-			} else if err := fastjson.Unmarshal(body, &value); err != nil {
-				return fmt.Errorf("a stored record is damaged: %w", err)
-			}
-			values = append(values, value)
-		}
-		return rows.Err()
-	})
-	return values, err
 }

@@ -40,6 +40,14 @@ func (db *DB) OnDamage(found func()) {
 	}
 }
 
+// check takes an error about what a query returned, which may show such damage.
+func (db *DB) check(err error) error {
+	if file, ok := db.dialect.(*sqlite); ok {
+		return file.Check(err)
+	}
+	return err
+}
+
 // sqlite is the dialect of a personal machine.
 type sqlite struct {
 	*dbfile.File

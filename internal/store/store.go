@@ -5,6 +5,9 @@ package store
 import (
 	"embed"
 	"errors"
+	"fmt"
+
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 //go:embed migrations
@@ -91,3 +94,16 @@ func read[T any](s *Store, st statement, fields func(*T) []any) ([]T, error) {
 
 // column is the fields function for a query of one column.
 func column[T any](value *T) []any { return []any{value} }
+
+// readJSON returns the values of a query for one column of JSON. Decoding is most
+// of the cost of reading a log, so it waits until the connection is free again.
+func readJSON[T any](s *Store, st statement) ([]T, error) {
+	bodies, err := read(s, st, column[[]byte])
+	values := make([]T, len(bodies))
+	for i, body := range bodies {
+		if err := fastjson.Unmarshal(body, &values[i]); err != nil {
+			return nil, s.db.check(fmt.Errorf("a stored record is damaged: %w", err))
+		}
+	}
+	return values, err
+}
