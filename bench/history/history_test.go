@@ -2,7 +2,7 @@
 
 // Package history measures the commands that read stored sessions, on one very
 // long session and on very many. Daemon and client share the process, so that a
-// profile shows both. docs/performance.md has the figures. Run it with
+// profile shows both. docs/long-work.md has the figures. Run it with
 // -benchtime 1x, since a session can be deleted only once.
 package history
 
