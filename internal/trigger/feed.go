@@ -1,13 +1,14 @@
 package trigger
 
 import (
-	"fmt"
 	"log/slog"
 	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/fsnotify/fsnotify"
+
+	"suna/internal/i18n"
 )
 
 // A feed has one file system watcher for all triggers. The system gives a user few
