@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -26,10 +27,13 @@ func (s *Store) exclusions(root string) exclusions {
 	return exclusions{data: data, ignored: walk.IgnoredFolders(walk.OS{}, root)}
 }
 
+// isHistory folds case, as some file systems do.
+func isHistory(name string) bool { return name[0] == '.' && walk.IsHistory(strings.ToLower(name)) }
+
 func (e exclusions) folder(absolute string) bool {
 	name := filepath.Base(absolute)
 	// These two are large and can be made again, with or without a .gitignore.
-	return name == "node_modules" || name == ".venv" || walk.IsHistory(name) || absolute == e.data || e.ignored.Has(absolute)
+	return name == "node_modules" || name == ".venv" || isHistory(name) || absolute == e.data || e.ignored.Has(absolute)
 }
 
 var errHuge = errors.New("too many files")
@@ -61,7 +65,7 @@ func (s *scan) classify(dir, name string, now state) state {
 	}
 	before := s.known[dir][name].kind
 	switch {
-	case walk.IsHistory(name):
+	case isHistory(name):
 		now.kind = opaque
 	case now.kind != folder:
 	case !s.afresh && (before == folder || before == opaque):

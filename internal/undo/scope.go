@@ -5,8 +5,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-
-	"suna/internal/tool/walk"
 )
 
 // scope returns the paths to look at for a call's declared writes, and names
@@ -56,7 +54,7 @@ func (t *Turn) place(absolute string) (top string, s state, covered bool) {
 			}
 		}
 		isFolder := i < len(names)-1 || s.kind == folder
-		if walk.IsHistory(name) || s.kind == opaque || isFolder && at != "." && excluded.folder(full) {
+		if isHistory(name) || s.kind == opaque || isFolder && at != "." && excluded.folder(full) {
 			return "", s, false
 		}
 	}

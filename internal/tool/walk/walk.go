@@ -199,10 +199,9 @@ func (w *walker) list(dir Entry, inherited *rules, depth int) listing {
 	return l
 }
 
-// IsHistory reports whether a name is a version control system's own. It folds
-// case, as some file systems do.
+// IsHistory reports whether a name is a version control system's own.
 func IsHistory(name string) bool {
-	return strings.HasPrefix(name, ".") && slices.Contains([]string{".git", ".hg", ".svn", ".jj"}, strings.ToLower(name))
+	return name == ".git" || name == ".hg" || name == ".svn" || name == ".jj"
 }
 
 // withSeparator ends a folder's path with the separator of its own machine,
