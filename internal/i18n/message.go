@@ -87,15 +87,15 @@ var templates = sync.OnceValue(func() (all []template) {
 			longestWords: slices.MaxFunc(words, byLength),
 			chinese:      nested.Replace(verb.ReplaceAllString(chinese()[format], "%${1}s")),
 			english: sync.OnceValue(func() *regexp.Regexp {
-				pattern := "(?s)^" + regexp.QuoteMeta(words[0])
+				parts := []string{"(?s)^", regexp.QuoteMeta(words[0])}
 				for i, each := range verb.FindAllString(format, -1) {
 					group := "(.*?)"
 					if strings.HasSuffix(each, "d") { // or "%d lines" would match whatever ends in that word
 						group = `(-?\d+)`
 					}
-					pattern += group + regexp.QuoteMeta(words[i+1])
+					parts = append(parts, group, regexp.QuoteMeta(words[i+1]))
 				}
-				return regexp.MustCompile(pattern + "$")
+				return regexp.MustCompile(strings.Join(parts, "") + "$")
 			}),
 		})
 	}
