@@ -57,7 +57,11 @@ func TestRacingClientsShareOneDaemon(t *testing.T) {
 func TestAVeryLongHomePathWorks(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.data = config.Folder(filepath.Join(w.home, strings.Repeat("很长的 path?#% ", 10), "data"))
+	name := strings.Repeat("很长的 path?#% ", 10)
+	if runtime.GOOS == "windows" { // where a name has no ? and ends in no space
+		name = strings.TrimSpace(strings.ReplaceAll(name, "?", ""))
+	}
+	w.data = config.Folder(filepath.Join(w.home, name, "data"))
 	t.Cleanup(func() {
 		w.suna("stop")
 		os.RemoveAll(filepath.Dir(w.data.Socket()))
