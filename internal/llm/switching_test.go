@@ -10,6 +10,7 @@ import (
 
 	"suna/internal/llm"
 	"suna/internal/llm/llmtest"
+	"suna/internal/testenv/property"
 )
 
 // A party is one model in a conversation, with a server that has its rules.
@@ -62,7 +63,7 @@ func TestSwitchingModelsMidway(t *testing.T) {
 			Arguments: rapid.SampledFrom([]string{"", "{}", `{ "a": "<b>" }`, `{"a":`, "[]", "null"}).Draw(t, "arguments"),
 		}
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var next llmtest.Step
 		all, req := parties(&next), ask(user("Start."))
 		for range rapid.IntRange(1, 20).Draw(t, "steps") {

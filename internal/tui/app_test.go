@@ -9,6 +9,7 @@ import (
 
 	"suna/internal/config"
 	"suna/internal/protocol"
+	"suna/internal/testenv/property"
 	"suna/internal/tool"
 	"suna/internal/tui/link"
 	"suna/internal/tui/look"
@@ -36,7 +37,7 @@ func TestAnyInputAtAnySizeDrawsAWholeScreen(t *testing.T) {
 		{ID: "s", Status: protocol.Waiting, Questions: []protocol.Question{{ID: 1, Text: long, Call: call, Choices: []protocol.Choice{protocol.Once, protocol.ForSession, protocol.Always}}}},
 		{ID: "s", Status: protocol.Waiting, Questions: []protocol.Question{{ID: 2, Text: long, Options: []string{long, "b"}}}},
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		a := newApp(Options{UI: config.UI{Locale: rapid.SampledFrom(config.Locales).Draw(t, "locale")}}, &link.Link{}, 80, 24)
 		a.overview = &protocol.Overview{Settings: protocol.Settings{Model: "a/b", Guard: "ask"}}
 		t.Repeat(map[string]func(*rapid.T){

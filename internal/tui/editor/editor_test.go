@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"pgregory.net/rapid"
 
+	"suna/internal/testenv/property"
 	"suna/internal/tui/look"
 )
 
@@ -42,7 +43,7 @@ func TestKeysWorkOnWholeGraphemesWordsAndLines(t *testing.T) {
 func TestEveryViewFitsAndShowsAllTheText(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", "word ", "averyveryverylongword", " ", "\n", "中文", "e\u0301", "👍🏽", "\t"})
 	keys := rapid.SampledFrom([]rune{tea.KeyLeft, tea.KeyRight, tea.KeyBackspace, tea.KeyDelete, tea.KeyHome, tea.KeyEnd})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		e := Editor{Multiline: rapid.Bool().Draw(t, "multiline")}
 		width := rapid.IntRange(6, 30).Draw(t, "width")
 		t.Repeat(map[string]func(*rapid.T){

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"suna/internal/plain"
+	"suna/internal/testenv/property"
 )
 
 var colours = Style{
@@ -84,7 +85,7 @@ func lines(d *Doc) []string {
 }
 
 func TestStreamedEqualsWhole(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		source, width := documents().Draw(t, "source"), rapid.IntRange(1, 60).Draw(t, "width")
 		step := rapid.IntRange(1, 30).Draw(t, "step")
 		d := New(colours, width)
@@ -112,7 +113,7 @@ func TestAHeadingLeftOverFromATableIsNotFrozen(t *testing.T) {
 
 func TestLinesFitAndHoldOnlyOurStyles(t *testing.T) {
 	styles := regexp.MustCompile("\x1b\\[[0-9;]*m")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		source, width := documents().Draw(t, "source"), rapid.IntRange(1, 60).Draw(t, "width")
 		diff := "@@ -1,9 +1,9 @@\n" + source
 		for _, line := range slices.Concat(Render(colours, width, source), Diff(colours, width, diff), Wrap(source, width)) {
@@ -129,7 +130,7 @@ func TestLinesFitAndHoldOnlyOurStyles(t *testing.T) {
 }
 
 func TestUncolouredLinesHaveTheSameText(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		d := New(colours, rapid.IntRange(12, 60).Draw(t, "width"))
 		d.Append("```go\n" + documents().Draw(t, "source"))
 		for i := range d.Len() {
@@ -141,7 +142,7 @@ func TestUncolouredLinesHaveTheSameText(t *testing.T) {
 }
 
 func TestWrapLosesNothing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.SampledFrom([]rune("ab  \n中文，（é"))).Draw(t, "text")
 		squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
 		if got := strings.Join(Wrap(text, rapid.IntRange(2, 12).Draw(t, "width")), ""); squeeze(got) != squeeze(text) {

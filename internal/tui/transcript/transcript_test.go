@@ -11,6 +11,7 @@ import (
 
 	"suna/internal/llm"
 	"suna/internal/protocol"
+	"suna/internal/testenv/property"
 	"suna/internal/tool"
 	"suna/internal/tui/look"
 )
@@ -50,7 +51,7 @@ func loaded(entries []protocol.Event) *Transcript {
 
 func TestStreamedEqualsWhole(t *testing.T) {
 	parts := rapid.SampledFrom([]string{"word ", "中文", "**bold** ", "\n", "\n\n", "- item\n", "```go\nx := 1\n", "```\n", "| a | b |\n|---|---|\n", "# ", "> "})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		reasoning, text := rapid.SliceOf(parts).Draw(t, "reasoning"), rapid.SliceOf(parts).Draw(t, "text")
 		width, l := rapid.IntRange(20, 80).Draw(t, "width"), look.Look{}
 		streamed := New()
@@ -77,7 +78,7 @@ func TestStreamedEqualsWhole(t *testing.T) {
 
 func TestPagesAddUpToTheWholeLog(t *testing.T) {
 	log := turns(3)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		l, size := look.Look{Verbose: rapid.Bool().Draw(t, "verbose")}, rapid.IntRange(1, len(log)).Draw(t, "page")
 		paged := loaded(log[len(log)-size:])
 		for paged.View(l, 60, 100); paged.WantsOlder(); paged.View(l, 60, 100) {
