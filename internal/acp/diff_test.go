@@ -6,13 +6,15 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"pgregory.net/rapid"
+
+	"suna/internal/testenv/property"
 )
 
 // Lines that look like a diff's own must not confuse it either.
 func TestHunksTurnTheOldTextIntoTheNew(t *testing.T) {
 	line := rapid.SampledFrom([]string{"a\n", "b\n", "c\n", "\n", "a\r\n", "@@ -1 +1 @@\n", "-- x\n", "++ x\n", "\\ No newline\n", "no end"})
 	text := rapid.Map(rapid.SliceOfN(line, 0, 40), func(lines []string) string { return strings.Join(lines, "") })
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		before, after := text.Draw(t, "before"), text.Draw(t, "after")
 		hunks, whole := splitDiff(udiff.Unified("a", "b", before, after))
 		if whole != (before != after) {

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"suna/internal/testenv/property"
 )
 
 func TestEditsFollowTheStyleOfTheFile(t *testing.T) {
@@ -142,7 +144,7 @@ var styles = map[string][][2]string{
 // An edit must mean what it says, and leave alone the lines of every other
 // table, and every line that is a comment.
 func TestRandomEditsKeepEveryOtherLine(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var top, below string
 		parts := map[string]string{}
 		for _, table := range rapid.Permutation([]string{"ui", "guard", "mcp", "models"}).Draw(t, "order") {

@@ -14,6 +14,7 @@ import (
 	"suna/internal/llm"
 	"suna/internal/memory"
 	"suna/internal/protocol"
+	"suna/internal/testenv/property"
 )
 
 type database interface{ For(Owner) *Store }
@@ -216,7 +217,7 @@ func ownersSeeNothingOfEachOther(t *testing.T, db database) {
 func searchFindsExactlyWhatAScanWould(t *testing.T, db database) {
 	alphabet := rapid.SampledFrom([]rune(`aAbÉé中文😀 "'%_*-(\`))
 	owners := 0
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		owners++ // what the others stored must not show
 		s := db.For(Owner{Account: "a", Member: fmt.Sprint(owners)})
 		query := rapid.StringOfN(alphabet, 1, 4, -1).Draw(t, "query")
