@@ -3,17 +3,42 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
+	"suna/internal/client"
 	"suna/internal/llm/llmtest"
 	"suna/internal/protocol"
 	"suna/internal/undo"
 )
 
 // These tests are about features that meet: each works alone, and could go wrong with the other.
+
+// The TUI makes several calls as it starts, of which any may be the first.
+func TestTheTrustFlagHoldsForCallsThatComeTogether(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.connect()
+	for round := range 50 {
+		w.write(".suna/agents/poet.md", fmt.Sprintf("---\ndescription: Rhymes %d\n---\n", round))
+		c, err := client.Connect(t.Context(), w.data, protocol.Caller{Dir: w.dir, Env: w.env, Trust: true})
+		check(t, err)
+		var calls sync.WaitGroup
+		for range 8 {
+			calls.Go(func() {
+				if found, err := protocol.Extensions.Call(t.Context(), c, protocol.Settings{}); len(found) != 1 || !found[0].Trusted {
+					t.Errorf("round %d: %+v, %v", round, found, err)
+				}
+			})
+		}
+		calls.Wait()
+		c.Close()
+	}
+}
 
 func TestTheTrustFlagIsNotRenewedByAReconnection(t *testing.T) {
 	t.Parallel()

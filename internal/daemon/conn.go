@@ -10,6 +10,7 @@ import (
 	"net"
 	"path/filepath"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 
 	"github.com/creachadair/jrpc2"
@@ -27,12 +28,14 @@ const (
 
 // A conn is one client's connection.
 type conn struct {
-	daemon     *Daemon
-	router     Router                 // nil on a personal machine
-	caller     atomic.Pointer[caller] // nil before hello
-	stopping   atomic.Bool
-	trustSpent atomic.Bool
-	desk       mcp.Desk
+	daemon   *Daemon
+	router   Router                 // nil on a personal machine
+	caller   atomic.Pointer[caller] // nil before hello
+	stopping atomic.Bool
+	desk     mcp.Desk
+
+	trusting   sync.Mutex // has other requests wait until --trust has been stored
+	trustSpent bool
 }
 
 // A caller is the daemon as one client meets it. Its methods serve the protocol.

@@ -43,12 +43,18 @@ func (s *setup) loadProject() error {
 		s.loadServers(root)
 		s.loadProjectHooks(root)
 	}
-	if s.Trust && !s.conn.trustSpent.Load() {
+	// --trust accepts what is there at the launch, not what an agent writes later.
+	accept := false
+	if s.Trust {
+		s.conn.trusting.Lock()
+		defer s.conn.trusting.Unlock()
+		accept, s.conn.trustSpent = !s.conn.trustSpent, true
+	}
+	if accept {
 		s.library.Recheck()
 	}
 	s.loadProjectSkills()
-	// --trust accepts what is there at the launch, not what an agent writes later.
-	if s.Trust && !s.conn.trustSpent.Swap(true) {
+	if accept {
 		if err := s.store.SetTrust(s.project.extensions, true); err != nil {
 			return err
 		}
