@@ -76,10 +76,14 @@ func (d *Daemon) callerIn(dir string) *caller {
 // Runs counts the runs that this node carries out for the member.
 func (d *Daemon) Runs() int { return len(d.hub.Live()) }
 
-// Drain leaves the member's runs to other nodes, each at a good moment unless ctx ends first.
-func (d *Daemon) Drain(ctx context.Context) {
-	d.hub.Drain(ctx)
-	d.mcp.Close()
+// Drain leaves the member's runs to other nodes. None starts another step from now
+// on, and finish waits for those under way unless ctx ends first.
+func (d *Daemon) Drain(ctx context.Context) (finish func()) {
+	d.hub.StartLeaving()
+	return func() {
+		d.hub.Drain(ctx)
+		d.mcp.Close()
+	}
 }
 
 func (d *Daemon) kitToGoOn(state protocol.State) (*session.Kit, error) {

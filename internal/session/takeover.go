@@ -109,10 +109,12 @@ func (s *Session) Attend(ctx context.Context) error {
 	}
 }
 
-// Drain closes a shared hub. Each run is left to another as soon as it is between
-// two steps or waits for a person, or wherever it is when ctx ends.
+// StartLeaving has each run of a shared hub left to another as soon as it is
+// between two steps or waits for a person. It is called once.
+func (h *Hub) StartLeaving() { close(h.leaving) }
+
+// Drain closes a hub that has started leaving, once its runs have gone or ctx has ended.
 func (h *Hub) Drain(ctx context.Context) {
-	close(h.leaving)
 	for _, s := range h.sessions() {
 		_ = s.Attend(ctx) // whatever is left goes below
 	}

@@ -117,7 +117,7 @@ func (n *node) dropErased() error {
 		n.mu.Lock()
 		if d := n.members[owner]; d != nil && !n.leaving {
 			delete(n.members, owner)
-			n.work.Go(func() { d.Drain(now) })
+			n.work.Go(d.Drain(now))
 		}
 		n.mu.Unlock()
 	}
@@ -165,7 +165,7 @@ func (n *node) serve(token store.Token, conn *websocket.Conn) {
 
 // leave hands the node's work to the others, and then hangs up on its clients.
 func (n *node) leave(grace time.Duration) {
-	slog.Info("draining", "node", n.ID)
+	slog.Info("leaving", "node", n.ID)
 	defer slog.Info("left", "node", n.ID)
 	ctx, cancel := context.WithTimeout(n.dead, grace)
 	defer cancel()
@@ -176,8 +176,9 @@ func (n *node) leave(grace time.Duration) {
 	n.mu.Unlock()
 	var draining sync.WaitGroup
 	for _, d := range n.daemons() {
-		draining.Go(func() { d.Drain(ctx) })
+		draining.Go(d.Drain(ctx))
 	}
+	slog.Info("draining", "node", n.ID)
 	draining.Wait()
 	n.die()
 	n.work.Wait()
