@@ -11,7 +11,7 @@ import (
 // Storage is a Store that can be tidied.
 type Storage interface {
 	Store
-	// Remove deletes a file, if it is there.
+	// Remove deletes a file, if it is there and Uses.Delete will not.
 	Remove(name string) error
 	Size() (files int, bytes int64)
 }

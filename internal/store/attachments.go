@@ -19,11 +19,18 @@ func (s *Store) Inherit(original, fork string) error {
 // family is a query for the IDs of the session $3, which need not exist, and of its subtasks.
 const family = `SELECT CAST($3 AS TEXT) UNION ALL SELECT id FROM sessions WHERE account = $1 AND member = $2 AND parent = $3`
 
+const onlyIn = `SELECT DISTINCT name FROM attached a WHERE session IN (` + family + `) AND account = $1 AND member = $2
+	AND NOT EXISTS (SELECT 1 FROM attached WHERE account = $1 AND member = $2 AND name = a.name AND session NOT IN (` + family + `))`
+
 // OnlyIn returns the files that no session uses but one and its subtasks.
 func (s *Store) OnlyIn(session string) ([]string, error) {
-	return read(s, stmt(`SELECT DISTINCT name FROM attached a WHERE session IN (`+family+`) AND account = $1 AND member = $2
-		AND NOT EXISTS (SELECT 1 FROM attached WHERE account = $1 AND member = $2 AND name = a.name AND session NOT IN (`+family+`))`,
-		s.Account, s.Member, session), column[string])
+	return read(s, stmt(onlyIn, s.Account, s.Member, session), column[string])
+}
+
+// lockFiles orders a delete and a Put on any nodes. Either the delete sees the Attach
+// that came before the Put, or the Put finds the file gone and stores it again.
+func (s *Store) lockFiles() statement {
+	return stmt(`SELECT pg_advisory_xact_lock(hashtext('suna files'), hashtext($1))`, s.Account+"/"+s.Member)
 }
 
 // Attachments are a member's files on a team server. They are an attachment.Storage.
@@ -31,7 +38,7 @@ type Attachments struct{ *Store }
 
 // Put stores a file, whose name is made from its content.
 func (a Attachments) Put(name string, data []byte) error {
-	return a.write(stmt(`INSERT INTO attachments (account, member, name, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, a.Account, a.Member, name, append([]byte{}, data...)))
+	return a.write(a.lockFiles(), stmt(`INSERT INTO attachments (account, member, name, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, a.Account, a.Member, name, append([]byte{}, data...)))
 }
 
 // Get returns a file.
@@ -45,10 +52,8 @@ func (a Attachments) Get(name string) ([]byte, error) {
 	return found[0], nil
 }
 
-// Remove deletes a file, if it is there.
-func (a Attachments) Remove(name string) error {
-	return a.write(stmt(`DELETE FROM attachments WHERE account = $1 AND member = $2 AND name = $3`, a.Account, a.Member, name))
-}
+// Remove leaves a file to the transaction that deletes its last session.
+func (Attachments) Remove(string) error { return nil }
 
 // Size returns how many files there are, and their bytes.
 func (a Attachments) Size() (files int, bytes int64) {

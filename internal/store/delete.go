@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -27,8 +28,11 @@ func (s *Store) deleting(id, change string) []statement {
 	}
 }
 
+// delete takes the sessions' files with them, since another node may be attaching the same.
 func (*Postgres) delete(s *Store, id string) error {
-	return s.write(s.deleting(id, `DELETE FROM sessions`)...)
+	return s.write(append([]statement{s.lockFiles(),
+		stmt(`DELETE FROM attachments WHERE account = $1 AND member = $2 AND name IN (`+onlyIn+`)`, s.Account, s.Member, id),
+	}, s.deleting(id, `DELETE FROM sessions`)...)...)
 }
 
 // delete takes the sessions from their owner, all at once. The rest takes as long as
@@ -75,11 +79,16 @@ func (db *sqlite) startPurge(account string) {
 // purge deletes the sessions that have no owner, leaving no trace of them in the
 // files. Its steps need little room, and leave turns to other sessions.
 func (db *sqlite) purge(account string) error {
+	// One that loses its owner from here on is left to the next purge, which takes all the steps for it.
+	ids, err := read((&DB{dialect: db}).For(Local), stmt(disowned, account), column[string])
+	if len(ids) == 0 {
+		return err
+	}
 	for _, step := range []func(size int) (more bool, err error){
-		db.deleteSome(account, `passages`, `session`),
-		db.deleteSome(account, `entries`, `session`),
+		db.deleteSome(ids, `passages`, `session`),
+		db.deleteSome(ids, `entries`, `session`),
 		db.rewriteIndex(),
-		db.deleteSome(account, `sessions`, `id`), // last, since they are what tells Tidy
+		db.deleteSome(ids, `sessions`, `id`), // last, since they are what tells Tidy
 	} {
 		if err := db.InSteps(step); err != nil {
 			return err
@@ -88,10 +97,11 @@ func (db *sqlite) purge(account string) error {
 	return db.Shrink()
 }
 
-func (db *sqlite) deleteSome(account, table, sessionColumn string) func(rows int) (bool, error) {
-	query := fmt.Sprintf(`DELETE FROM %s WHERE rowid IN (SELECT rowid FROM %[1]s WHERE %s IN (%s) LIMIT $2)`, table, sessionColumn, disowned)
+func (db *sqlite) deleteSome(sessions []string, table, sessionColumn string) func(rows int) (bool, error) {
+	query := fmt.Sprintf(`DELETE FROM %s WHERE rowid IN (SELECT rowid FROM %[1]s WHERE %s IN (SELECT value FROM json_each($1)) LIMIT $2)`, table, sessionColumn)
+	list, _ := json.Marshal(sessions)
 	return func(rows int) (bool, error) {
-		result, err := db.Exec(query, account, rows)
+		result, err := db.Exec(query, string(list), rows)
 		if err != nil {
 			return false, err
 		}

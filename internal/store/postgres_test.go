@@ -14,6 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"suna/internal/attachment"
 	"suna/internal/protocol"
 	"suna/internal/session"
 	"suna/internal/store/pgtest"
@@ -123,6 +124,22 @@ func TestErasingLeavesNoRowOfAUserOrAccountAndAllOfTheOthers(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAFileSurvivesADeleteOnAnotherNodeAsItIsAttached(t *testing.T) {
+	s := openPostgres(t, "postgres").For(ann)
+	here, there := &attachment.Library{Storage: Attachments{s}, Uses: s}, Attachments{s}
+	for i := range 200 {
+		name, old, fresh := fmt.Sprint("file", i), fmt.Sprint("old", i), fmt.Sprint("new", i)
+		check(t, s.Attach(old, 0, name), there.Put(name, nil))
+		deleted := make(chan error)
+		go func() { deleted <- here.Delete(old) }()
+		check(t, s.Attach(fresh, 0, name), there.Put(name, nil), <-deleted)
+		_, err := there.Get(name)
+		check(t, err, here.Delete(fresh))
+	}
+	files, _ := there.Size()
+	equal(t, files, 0)
 }
 
 func few() int { return 3 }

@@ -42,7 +42,8 @@ func (s *Store) indexAfter(id string, after int64) (more bool, err error) {
 		if text := searchable(e); text != "" {
 			// The padding makes the last characters the start of a trigram.
 			statements = append(statements, stmt(`INSERT INTO passages (account, member, session, seq, text)
-				SELECT account, member, id, $3, $4 FROM sessions WHERE account = $1 AND id = $2 AND parent = '' ON CONFLICT DO NOTHING`, s.Account, id, e.Seq, plain.Text(text)+"  "))
+				SELECT account, member, id, $3, $4 FROM sessions WHERE account = $1 AND id = $2 AND member = $5 AND parent = '' ON CONFLICT DO NOTHING`,
+				s.Account, id, e.Seq, plain.Text(text)+"  ", s.Member))
 		}
 	}
 	return len(entries) == indexBatch, s.write(statements...)

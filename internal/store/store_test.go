@@ -64,6 +64,23 @@ func TestADeleteThatACrashCutShortIsFinished(t *testing.T) {
 	equal(t, fmt.Sprint(must(read(s, stmt(`SELECT session FROM entries UNION SELECT session FROM passages UNION SELECT id FROM sessions`), column[string]))), "[kept]")
 }
 
+func TestAPurgeLeavesASessionThatIsDeletedMeanwhileToTheNext(t *testing.T) {
+	db := open(t, filepath.Join(t.TempDir(), "memory.db"))
+	s := db.For(Local)
+	check(t, say(s, "first", "word"), say(s, "second", "word"), s.Sync(), s.write(stmt(`CREATE TRIGGER meanwhile AFTER DELETE ON entries
+		BEGIN UPDATE sessions SET member = '' WHERE id = 'second'; END`)), s.Delete("first"))
+	awaitPurges(db)
+	// Its row is all that tells the next daemon that the search index has its text.
+	equal(t, fmt.Sprint(must(read(s, stmt(disowned, s.Account), column[string]))), "[second]")
+}
+
+func TestASessionThatIsDeletedWhileItIsIndexedStaysOutOfTheIndex(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "memory.db")).For(Local)
+	check(t, say(s, "gone", "word"), s.write(s.deleting("gone", `UPDATE sessions SET member = ''`)...))
+	must(s.indexAfter("gone", 0))
+	equal(t, len(must(read(s, stmt(`SELECT text FROM passages`), column[string]))), 0)
+}
+
 func awaitPurges(db database) {
 	if file, ok := db.For(Local).db.dialect.(*sqlite); ok {
 		file.purges.Wait()
