@@ -184,6 +184,7 @@ func TestAdminManagesAccountsUsersAndTokens(t *testing.T) {
 	c := newCluster(t)
 	n := c.node()
 	contains(t, c.exits(2, "admin", "account", "create", " ACME").stderr, "already is")
+	contains(t, c.exits(2, "admin", "account", "create", "Local").stderr, "kept for personal machines")
 	contains(t, c.exits(2, "admin", "account", "create", "../x").stderr, "no good as a name")
 	contains(t, c.exits(2, "admin", "user", "add", "bob").stderr, "--account")
 	contains(t, c.exits(2, "admin", "user", "add", "bob", "--account", "nobody").stderr, "no account nobody")

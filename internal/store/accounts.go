@@ -68,6 +68,9 @@ func (pg *Postgres) change(st statement, missing string) error {
 func (pg *Postgres) CreateAccount(name, owner string) error {
 	if err := errors.Join(checkName(name), checkName(owner)); err != nil {
 		return err
+	} else if name == Local.Account {
+		// It would be given, and its removal would delete, the operator's personal sandboxes.
+		return mistake(i18n.English("the name %s is kept for personal machines; choose another", name))
 	}
 	return pg.change(stmt(`WITH made AS (INSERT INTO accounts (name, owner, first) VALUES ($1, $2, NOT EXISTS (SELECT FROM accounts))
 			ON CONFLICT (name) DO NOTHING RETURNING name, owner)
