@@ -53,7 +53,9 @@ func TestRememberTakesEffectAtOnceAndIsSaidOnce(t *testing.T) {
 	contains(t, w.lastRequest().Last().Text, "spaces")
 	lacks(t, w.lastRequest().Last().Text, "简短")
 
+	lacks(t, w.exits(0, "memory", "list").stderr, "memory is off")
 	w.suna("memory", "off")
+	contains(t, w.exits(0, "memory", "list").stderr, "memory is off")
 	w.suna("run", "Remember that I like cake.")
 	lacks(t, spoken(w.lastRequest()), "spaces")
 	lacks(t, w.remembered(), "cake")

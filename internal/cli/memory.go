@@ -26,7 +26,16 @@ func (a *app) memoryCommand() *cobra.Command {
 func printMemory(w io.Writer, m protocol.Memory) { columns(w, m.ID, m.Text) }
 
 func (a *app) listMemories(ctx context.Context, _ []string) error {
-	return showRows(ctx, a, protocol.Memories, protocol.None{}, i18n.English("Nothing is remembered yet. Start a message with \"remember\" to add something."), printMemory)
+	memories, err := protocol.Memories.Call(ctx, a, protocol.None{})
+	if err != nil {
+		return err
+	}
+	empty := i18n.English("Nothing is remembered yet. Start a message with \"remember\" to add something.")
+	if overview, err := protocol.Preview.Call(ctx, a, a.settings); err == nil && !overview.Memory {
+		empty = i18n.English("Nothing is remembered.")
+		a.warn(i18n.English("memory is off, so nothing is used or learnt; `suna memory on` switches it on"))
+	}
+	return reportRows(a, memories, empty, printMemory)
 }
 
 func (a *app) remember(ctx context.Context, id string, words []string) error {
