@@ -9,6 +9,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"suna/internal/i18n"
+	"suna/internal/sandbox"
 )
 
 // A feed has one file system watcher for all triggers. The system gives a user few
@@ -16,12 +17,13 @@ import (
 type feed struct {
 	// changing keeps a folder from being dropped just as it is wanted again. It is
 	// not mu, because on Windows a change waits for events to be delivered.
-	changing sync.RWMutex
+	changing sync.Mutex
 
 	mu      sync.Mutex
 	system  *fsnotify.Watcher          // nil while nobody subscribes
 	readers map[string][]*subscription // by folder
 	count   int                        // of subscriptions
+	moved   []string                   // folders that the system still watches under these old names
 }
 
 // A subscription is one trigger's share of a feed. Its queue has no bound, so
@@ -41,7 +43,7 @@ func (f *feed) subscribe() (_ *subscription, err error) {
 		if f.system, err = fsnotify.NewWatcher(); err != nil {
 			return nil, err
 		}
-		f.readers = map[string][]*subscription{}
+		f.readers, f.moved = map[string][]*subscription{}, nil
 		go f.pass(f.system)
 	}
 	f.count++
@@ -75,20 +77,45 @@ func (f *feed) deliver(event fsnotify.Event) {
 		default:
 		}
 	}
-	// A folder that has gone no longer counts toward a limit. A new one of its name
-	// may be watched already, though, since events come late.
-	if readers := f.readers[event.Name]; readers != nil && event.Has(fsnotify.Remove|fsnotify.Rename) && !isDir(event.Name) {
-		for _, s := range readers {
-			delete(s.folders, event.Name)
+	switch {
+	case f.readers[event.Name] == nil:
+	case event.Has(fsnotify.Rename):
+		for folder := range f.readers {
+			if sandbox.Within(event.Name, folder) {
+				f.forget(folder)
+				f.moved = append(f.moved, folder)
+			}
 		}
-		delete(f.readers, event.Name)
+	case event.Has(fsnotify.Remove) && !isDir(event.Name): // a new one may be watched already, since events come late
+		f.forget(event.Name)
+	}
+}
+
+// forget has a folder that has gone no longer count toward a limit.
+func (f *feed) forget(folder string) {
+	for _, s := range f.readers[folder] {
+		delete(s.folders, folder)
+	}
+	delete(f.readers, folder)
+}
+
+// dropMoved frees folders to be watched under their new names. Deliver cannot, since
+// the system may be waiting for it.
+func (s *subscription) dropMoved() {
+	s.mu.Lock()
+	moved := s.moved
+	s.moved = nil
+	s.mu.Unlock()
+	for _, folder := range moved {
+		_ = s.system.Remove(folder) // it may have done so itself
 	}
 }
 
 // add watches one more folder.
 func (s *subscription) add(folder string) error {
-	s.changing.RLock()
-	defer s.changing.RUnlock()
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	s.dropMoved()
 	s.mu.Lock()
 	if !s.folders[folder] {
 		s.folders[folder], s.readers[folder] = true, append(s.readers[folder], s)

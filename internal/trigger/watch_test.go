@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"suna/internal/protocol"
@@ -73,4 +74,29 @@ func TestTriggersOnOneFolderComeAndGoIndependently(t *testing.T) {
 	expect(0, "sub/deeper/b.md")
 	write("sub/c.md")
 	expect(0, "sub/c.md")
+}
+
+func TestAFolderThatMovesIsWatchedUnderItsNewName(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows does not rename a folder while one in it is watched")
+	}
+	dir := t.TempDir()
+	engine, fired := watching(t)
+	expect := func(want string) {
+		t.Helper()
+		if got := <-fired; got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+	check(t, os.MkdirAll(filepath.Join(dir, "old/sub"), 0o700))
+	check(t, os.WriteFile(filepath.Join(dir, "old/sub/a.go"), nil, 0o600))
+	check(t, engine.Add(watch(0, dir, "**/*.go")))
+	check(t, os.Rename(filepath.Join(dir, "old"), filepath.Join(dir, "new")))
+	expect("0[new/sub/a.go]")
+	check(t, os.WriteFile(filepath.Join(dir, "new/b.go"), nil, 0o600))
+	check(t, os.WriteFile(filepath.Join(dir, "new/sub/c.go"), nil, 0o600))
+	expect("0[new/b.go new/sub/c.go]")
+	check(t, engine.Add(watch(1, dir, "new/sub/*.md")))
+	check(t, os.WriteFile(filepath.Join(dir, "new/sub/d.md"), nil, 0o600))
+	expect("1[new/sub/d.md]")
 }
