@@ -23,9 +23,9 @@ type file struct {
 
 // A fileKey holds all that the judgement of a file depends on.
 type fileKey struct {
-	path           string
-	use            shell.Use
-	tree, redirect bool
+	path                   string
+	use                    shell.Use
+	tree, redirect, copied bool
 }
 
 func (f file) changes() bool {
@@ -53,7 +53,7 @@ func (j *judge) fileEffect(e tool.Effect) {
 // file judges one use of a path. It returns the risk that this adds to the command
 // that uses it.
 func (j *judge) file(use shell.File, byCommand bool) Risk {
-	key := fileKey{use.Path, use.Use, use.Tree, use.Redirect}
+	key := fileKey{use.Path, use.Use, use.Tree, use.Redirect, use.Copied}
 	risk, done := j.judged[key]
 	if !done || !byCommand || use.Use == shell.Read && use.Tree {
 		risk = j.newFile(file{File: use, byCommand: byCommand})
@@ -81,11 +81,35 @@ func (j *judge) newFile(f file) Risk {
 	if j.isBlocked(f.Path, f.real, j.at.show(f.real)) {
 		return Low
 	}
+	j.maskedBelow(f)
 	if f.changes() {
 		return j.change(f)
 	}
 	j.read(f)
 	return Low
+}
+
+// maskedBelow judges the masked files that go along with a folder. Unless they are
+// granted, a copy would get useless keys, and a removal would stop halfway.
+func (j *judge) maskedBelow(f file) {
+	copies, removes := f.Copied, f.Use == shell.Remove && f.Tree
+	if j.info.Policy == nil || !copies && !removes || f.byCommand && !j.confined() {
+		return
+	}
+	for _, name := range j.info.Policy.Masked {
+		if name = filepath.ToSlash(name); name == f.real || !j.at.within(f.real, name) {
+			continue
+		}
+		if _, err := j.machine.Lstat(name); err != nil {
+			continue
+		}
+		if copies {
+			j.file(shell.File{Path: name, Use: shell.Read}, f.byCommand)
+		}
+		if removes {
+			j.file(shell.File{Path: name, Use: shell.Remove}, f.byCommand)
+		}
+	}
 }
 
 // usesLinkItself reports whether, if the path is a link, its target is left alone.

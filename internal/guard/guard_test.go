@@ -360,3 +360,24 @@ func TestApprovalOpensAMaskedFile(t *testing.T) {
 		t.Errorf("it would get %+v", v.Beyond)
 	}
 }
+
+func TestAMaskedFileGoesAlongWithItsFolder(t *testing.T) {
+	w := newWorld(t)
+	w.Mode = "auto"
+	w.write("apps/web/.env", "API_KEY=sk-live-abcdefghijklmnop12\n")
+	w.enter(config.Sandbox{Backend: "local", Network: true})
+	env := w.path("apps/web/.env")
+	for _, script := range []string{"cp -r apps/web apps/site", "tar czf all.tgz .", "tar -cf all.tar -C apps web", "rsync -a apps/ copy", "zip -r all.zip apps", "git add -f apps/web/.env"} {
+		if v := w.expect(run(script), guard.Ask, "apps/web/.env"); !slices.Equal(v.Beyond.Read, []string{env}) || v.Beyond.Write != nil {
+			t.Errorf("%s would get %+v", script, v.Beyond)
+		}
+	}
+	for _, c := range []guard.Call{run("mv apps/web apps/site"), run("git mv apps old"), run("rm -r apps/web"), w.removes("apps")} {
+		if v := w.expect(c, guard.Ask); !slices.Equal(v.Beyond.Write, []string{env}) {
+			t.Errorf("%+v would get %+v", c.Effects, v.Beyond)
+		}
+	}
+	for _, script := range []string{"cp -r src apps", "tar xf all.tar -C apps", "tar czf all.tgz src", "rsync -a src/ apps", "git mv src apps", "rm -r build", "pytest apps"} {
+		w.expect(run(script), guard.Allow)
+	}
+}

@@ -50,6 +50,16 @@ func (r *run) git(name string, a *arguments) bool {
 		if is(0, "add", "remove", "rm", "rename", "set-url", "set-branches") {
 			r.mark("", "gitconfig")
 		}
+	case "add":
+		if a.has("-f --force") { // which is how a secret gets in
+			r.mentionAll(operands)
+		}
+	case "mv":
+		for _, w := range operands[:max(len(operands)-1, 0)] {
+			if w.known && r.isDir(r.absolute(r.dir, w.text)) {
+				r.use(w, File{Use: Remove, Tree: true, Copied: true})
+			}
+		}
 	case "reflog":
 		if is(0, "expire", "delete", "drop") {
 			r.mark("history", "")

@@ -29,6 +29,9 @@ func (r *run) special(name string, args []word) bool {
 	case "busybox":
 		r.changes()
 		r.program(args)
+	case "zip":
+		r.unknown(args)
+		r.archives(args, nil)
 	case "dd":
 		r.dd(args)
 	case "suna":
@@ -126,7 +129,11 @@ func (r *run) refine(name string, a *arguments) bool {
 		if slices.ContainsFunc(a.values("-f", "--file"), func(w word) bool { return !w.known || strings.Contains(w.text, ":") }) {
 			r.changes()
 		}
+		if a.has("-c --create -r -u") {
+			r.archives(a.operands, a.values("-C", "--directory"))
+		}
 	case "rsync":
+		r.archives(a.operands[:max(len(a.operands)-1, 0)], nil)
 		if slices.ContainsFunc(a.operands, func(w word) bool { return isSSH(w.text) }) {
 			r.mark("", "ssh")
 		}
@@ -235,7 +242,7 @@ func (r *run) copy(name string, a *arguments) {
 		default:
 			// A secret inside a copied folder keeps its name, and so stays a secret. Suna's
 			// own keys are known only by their place.
-			r.use(source, File{Use: Read, Tree: tree, Shows: func(file string) bool { return path.Base(file) == "credentials.toml" }})
+			r.use(source, File{Use: Read, Tree: tree, Copied: tree, Shows: func(file string) bool { return path.Base(file) == "credentials.toml" }})
 		}
 		if name == "mv" {
 			r.use(source, File{Use: Remove, Tree: source.from == nil && r.isDir(r.absolute(r.dir, source.text)) || source.everything != ""})
@@ -245,6 +252,19 @@ func (r *run) copy(name string, a *arguments) {
 			target.text = strings.TrimSuffix(target.text, "/") + "/" + path.Base(source.text)
 		}
 		r.use(target, File{Use: Write, Tree: tree})
+	}
+}
+
+// archives notes the folders that a program copies whole, after moving to dirs.
+func (r *run) archives(sources, dirs []word) {
+	dir := r.dir
+	for _, w := range dirs {
+		dir = r.absolute(dir, w.text)
+	}
+	for _, w := range sources {
+		if name := r.absolute(dir, w.text); w.known && r.isDir(name) {
+			r.Files = append(r.Files, File{Path: name, Use: Mention, Copied: true})
+		}
 	}
 }
 

@@ -76,6 +76,8 @@ type File struct {
 	Path string // absolute, with its links not yet followed
 	Use  Use
 	Tree bool // everything below Path too
+	// Copied marks a path of which the command keeps a copy, with all that is below it.
+	Copied bool
 	// Redirect marks a file that the shell opens, rather than the program.
 	Redirect bool
 	// Shows narrows a tree to the files whose content would be shown. Nil means all.
