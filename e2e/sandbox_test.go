@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -138,4 +139,22 @@ func TestAProjectsHookIsNoWayOut(t *testing.T) {
 			contains(t, w.read(escaped), "x")
 		})
 	}
+}
+
+func TestTheUserIsToldOfAGitSettingThatIsTakenBack(t *testing.T) {
+	testenv.Need(t, "git")
+	w := tieredWorld(t, "landlock")
+	git := func(args ...string) {
+		cmd := exec.Command("git", args...)
+		cmd.Dir, cmd.Env = w.dir, w.env
+		check(t, cmd.Run())
+	}
+	git("init", "-q")
+	w.write(w.data.Config(), "[guard]\nmode = 'auto'\n")
+	w.says(calls("exec", `{"command":"sleep 600","background":true}`), text("It is running."))
+	screen := w.tui()
+	screen.idle().send("start the server")
+	screen.sees("It is running.")
+	git("config", "core.pager", "less")
+	screen.sees("commented")
 }

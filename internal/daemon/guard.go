@@ -28,7 +28,7 @@ func (c *caller) guardCheck(ctx context.Context, p protocol.GuardCheckParams) (g
 	if err != nil {
 		return guard.Verdict{}, protocol.Usage(err)
 	}
-	box, err := site.Open()
+	box, err := site.Open(nil)
 	if err != nil {
 		return guard.Verdict{}, err
 	}

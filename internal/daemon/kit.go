@@ -132,8 +132,11 @@ func (s *setup) site() (session.Site, error) {
 	where := local.Setup{Project: cmp.Or(s.settings.Boundary(), s.settings.Dir), Folder: s.folder, ConfigFile: s.configPath(), Env: s.Env, Config: s.config.Sandbox}
 	where.Config.Backend, where.Config.Daytona = s.settings.Sandbox, config.Daytona{} // its pointer would change the key
 	return session.Site{
-		Key:  fmt.Sprint(where.Project, where.ConfigFile, where.Config, s.Env.Home()),
-		Open: func() (sandbox.Sandbox, error) { return local.New(where) },
+		Key: fmt.Sprint(where.Project, where.ConfigFile, where.Config, s.Env.Home()),
+		Open: func(warn func(string)) (sandbox.Sandbox, error) {
+			where.Warn = warn
+			return local.New(where)
+		},
 		Vars: s.source(s.config).CommandEnv(),
 	}, nil
 }

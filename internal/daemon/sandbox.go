@@ -41,7 +41,7 @@ func (s *setup) remoteSite() (session.Site, error) {
 	owner := s.owner()
 	return session.Site{
 		Key:  backend.Key() + owner.Name(),
-		Open: func() (sandbox.Sandbox, error) { return remotes.Pool.Open(backend, owner), nil },
+		Open: func(func(string)) (sandbox.Sandbox, error) { return remotes.Pool.Open(backend, owner), nil },
 	}, nil
 }
 

@@ -47,8 +47,9 @@ type Model struct {
 // A Site is where tools work.
 type Site struct {
 	// Key is the same for sites that can share a sandbox, and so its jobs.
-	Key  string
-	Open func() (sandbox.Sandbox, error)
+	Key string
+	// The sandbox may call warn, unless it is nil, at any time with what the user should know.
+	Open func(warn func(text string)) (sandbox.Sandbox, error)
 	Vars config.Env // the environment of commands
 }
 

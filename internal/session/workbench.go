@@ -28,7 +28,7 @@ func (s *Session) benchFor(site Site) (*workbench, error) {
 		return bench, nil
 	}
 	s.clearBench()
-	box, err := site.Open()
+	box, err := site.Open(func(text string) { _ = s.Append(notice(text)) }) // the next entry fails too
 	if err != nil {
 		return nil, err
 	}

@@ -196,3 +196,30 @@ func TestDisarmedSettingsNameNoProgram(t *testing.T) {
 		t.Errorf("git could read only %d of the files", readable)
 	}
 }
+
+func TestAHookIsPutBackAsItWasHoweverOften(t *testing.T) {
+	testenv.Need(t, "git")
+	confinedTiers(t, func(t *testing.T, level tier) {
+		w := newRepository(t, level)
+		const hook = ".git/modules/deps/lib/hooks/pre-commit"
+		w.outside(`cd project; echo old >` + hook + `; chmod 777 ` + hook)
+		c := w.enter(sandbox.Access{})
+		for range 30 {
+			c.works(`echo new >` + hook)
+		}
+		c.Prints(`cat `+hook+`; ls -l `+hook+` | cut -c1-10; cat `+hook+`*.unapproved | grep -c new`, "old\n-rwxrwxrwx\n30\n")
+	})
+}
+
+func TestTheUserMayWorkInAnotherWorktreeWhileAJobRuns(t *testing.T) {
+	testenv.Need(t, "git")
+	confinedTiers(t, func(t *testing.T, level tier) {
+		w := newRepository(t, level)
+		c := w.enter(sandbox.Access{})
+		job, out := c.Begin(`sleep 0.15; echo watched; sleep 600`)
+		defer job.Kill()
+		out.Await(t, "watched")
+		w.outside(`git -C project worktree add -q ../other; cd other; git submodule -q update --init; git sparse-checkout set deps`)
+		c.Prints(`git -C ../other/deps/lib config core.worktree | grep -c other`, "1\n")
+	})
+}

@@ -18,6 +18,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 	"golang.org/x/sys/unix"
 
+	"suna/internal/i18n"
 	"suna/internal/sandbox"
 )
 
@@ -29,6 +30,7 @@ type gitKeeper struct {
 	repo   repository
 	policy *sandbox.Policy
 	tier   tier
+	warn   func(string) // tells the user; may be nil
 
 	mu       sync.Mutex
 	known    *gitSurvey
@@ -45,13 +47,13 @@ type gitKeeper struct {
 // end sooner, and a look at their end is much cheaper.
 const watchAfter = 100 * time.Millisecond
 
-func newGitKeeper(repo repository, policy *sandbox.Policy, t tier) *gitKeeper {
+func newGitKeeper(repo repository, policy *sandbox.Policy, t tier, warn func(string)) *gitKeeper {
 	// With no stamp to go by, the first review surveys these.
 	known := &gitSurvey{entries: map[string]bool{filepath.Join(repo.root, ".git"): true}, dirs: map[string]bool{}}
 	if repo.common != "" {
 		known.dirs[repo.common], known.dirs[repo.dir] = true, true
 	}
-	return &gitKeeper{repo: repo, policy: policy, tier: t, known: known, granted: map[*sandbox.Access]bool{}}
+	return &gitKeeper{repo: repo, policy: policy, tier: t, warn: warn, known: known, granted: map[*sandbox.Access]bool{}}
 }
 
 // follow is called before a command starts.
@@ -201,7 +203,7 @@ func (k *gitKeeper) unapproved(path string) bool {
 // takeBack makes a changed file harmless.
 func (k *gitKeeper) takeBack(path string, file, old gitFile) {
 	readable := file.mode.IsRegular() && !file.opaque
-	var did string
+	var did, warning string
 	var err error
 	switch {
 	case readable && file.role == gitPointer && (file.content == "" || k.known.dirs[pointerIn(path, file.content)]):
@@ -213,26 +215,38 @@ func (k *gitKeeper) takeBack(path string, file, old gitFile) {
 		}
 		file.content = safe
 		did, err = "Suna commented out the new settings that could name one", putBack(path, file, "")
+		warning = i18n.English("%s changed while a sandboxed command ran, so Suna commented out the new settings. If they are yours, set them again once the agent's commands and jobs have ended.", path)
 	default:
 		did, err = "Suna moved the new version to "+filepath.Base(path)+asideSuffix, putBack(path, old, asideSuffix)
+		warning = i18n.English("%s changed while a sandboxed command ran, so Suna renamed the new version to end in .unapproved. If it is yours, rename it back once the agent's commands and jobs have ended.", path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return
 	} else if err != nil {
 		did = fmt.Sprintf("Suna could not take that back (%v): tell the user to check it before they run git", err)
+		warning = i18n.English("%s changed while a sandboxed command ran, and Suna could not take that back. Check it before you run git: %s", path, err)
 	}
 	slog.Warn("took back an unapproved change to a git file", "path", path, "error", err)
 	note := fmt.Sprintf("\n%q changed while a sandboxed command ran. It can make git run a program outside the sandbox, so %s. "+
 		"Such a change needs unsandboxed=true, which asks the user.\n", path, did)
-	if !slices.Contains(k.notes, note) {
-		k.notes = append(k.notes, note)
+	if slices.Contains(k.notes, note) {
+		return
+	}
+	if k.notes = append(k.notes, note); k.warn != nil {
+		k.warn(warning)
 	}
 }
 
-// harmlessTree reports whether a checkout in a core.worktree writes only the project's files.
+// harmlessTree reports whether a checkout in a core.worktree writes only the repository's files.
 func (k *gitKeeper) harmlessTree(dir, tree string) bool {
+	if strings.ContainsAny(tree, `"\#;`) {
+		return false
+	}
 	path := resolved(from(dir, tree))
-	return !strings.ContainsAny(tree, `"\#;`) && sandbox.Within(k.repo.root, path) && !strings.Contains("/"+sandbox.Fold(sandbox.Below(k.repo.root, path))+"/", "/.git/")
+	if entry := filepath.Join(path, ".git"); !k.policy.CanWrite(path) && readPointer(entry) == dir {
+		return true // no command could have made that, so it is a submodule in another of the user's worktrees
+	}
+	return sandbox.Within(k.repo.root, path) && !strings.Contains("/"+sandbox.Fold(sandbox.Below(k.repo.root, path))+"/", "/.git/")
 }
 
 // putBack replaces what is at a path with a file, or with nothing if that is the
@@ -244,8 +258,8 @@ func putBack(path string, file gitFile, suffix string) error {
 		}
 		if suffix != "" {
 			aside := name + suffix
-			for _, err := dir.Lstat(aside); err == nil; _, err = dir.Lstat(aside) {
-				aside += suffix
+			if _, err := dir.Lstat(aside); err == nil {
+				aside = name + twinName() + suffix
 			}
 			if err := dir.Rename(name, aside); err != nil || file == (gitFile{}) || file.opaque {
 				return err
@@ -259,6 +273,8 @@ func putBack(path string, file gitFile, suffix string) error {
 		if err := dir.WriteFile(twin, []byte(file.content), file.mode.Perm()); err != nil {
 			return err
 		}
+		// With the umask's mode it would look changed again, and be put back for ever.
+		_ = dir.Chmod(twin, file.mode) // some file systems have no modes
 		return dir.Rename(twin, name)
 	})
 }

@@ -29,6 +29,8 @@ type Setup struct {
 	// With Backend "off", the only limit is that file operations cannot reach
 	// Suna's own data.
 	Config config.Sandbox
+	// Warn, which may be nil, tells the user that a change was taken back.
+	Warn func(text string)
 }
 
 type box struct {
@@ -77,7 +79,7 @@ func newBox(setup Setup, t tier) (sandbox.Sandbox, error) {
 	b.open = b.confined
 	if t.Kind != none {
 		b.open = newLauncher(sealOnlyJail(t, setup.Folder))
-		b.git = newGitKeeper(repo, policy, t)
+		b.git = newGitKeeper(repo, policy, t, setup.Warn)
 	}
 	return b, nil
 }
