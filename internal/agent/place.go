@@ -30,7 +30,7 @@ func Place(m sandbox.Machine, dir, workspace string) string {
 		b.WriteString("You cannot reach files outside this directory.\n")
 	}
 	if p := m.Info().Policy; p != nil && len(p.Masked) > 0 && !m.Info().Unconfined {
-		fmt.Fprintf(&b, "The sandbox may hide from commands the keys in %q. If one needs them, begin it with `: <FILE;`, which asks the user, who can also list the file in sandbox.readable.\n", p.Masked)
+		fmt.Fprintf(&b, "The sandbox may hide from commands the keys in %q. If one needs them, begin it with `: <FILE;`, which asks the user, who can also list the file in sandbox.readable. Git ignores these in the sandbox, but outside it only if .gitignore names them.\n", p.Masked)
 	}
 	if root := lineage(m, dir)[0]; exists(m, filepath.Join(root, ".git")) {
 		head := read(m.Open, filepath.Join(root, ".git", "HEAD"), 200)

@@ -50,7 +50,7 @@ func (m *machine) Start(c sandbox.Command) (sandbox.Process, error) {
 // run starts a job with the call's access.
 func (m *machine) run(j job, s streams) (*process, error) {
 	b := m.box
-	b.prepare.Do(b.makeFiles)
+	b.prepare.Do(func() { b.makeFiles(j.Env) })
 	j.Granted, j.Env = m.Access, slices.Clip(j.Env)
 	// Whoever may read the SSH keys may use the agent that holds them.
 	if len(m.Read)+len(m.Policy.Readable) > 0 {
@@ -64,9 +64,12 @@ func (m *machine) run(j job, s streams) (*process, error) {
 	if b.ownNpmrc != "" && !m.canRead(b.npmrc()) {
 		j.Env = append([]string{"NPM_CONFIG_USERCONFIG=" + b.ownNpmrc}, j.Env...) // the user's own setting wins
 	}
+	if b.ownExcludes != "" && !m.Unconfined {
+		j.Env = withGitSetting(j.Env, "core.excludesFile", b.ownExcludes)
+	}
 	var after epilogue
 	if b.git != nil {
-		after = b.git.follow(m.Access)
+		after = m.keepKeys(b.git.follow(m.Access))
 	}
 	if m.Unconfined {
 		return run(b.open, j, s, after)
@@ -77,7 +80,7 @@ func (m *machine) run(j job, s streams) (*process, error) {
 func (b *box) npmrc() string { return resolved(filepath.Join(b.info.Home, ".npmrc")) }
 
 // makeFiles creates what confined commands need and could not create.
-func (b *box) makeFiles() {
+func (b *box) makeFiles(env []string) {
 	if b.info.Unconfined {
 		return
 	}
@@ -96,6 +99,7 @@ func (b *box) makeFiles() {
 			b.ownNpmrc = path
 		}
 	}
+	b.excludeMasked(env)
 }
 
 func checkFolder(dir string) error {

@@ -36,14 +36,16 @@ type Setup struct {
 type box struct {
 	info     sandbox.Info
 	shell    string
+	root     string // of the repository that the project is in, or would become
 	env      config.Env
 	confined *launcher
 	open     *launcher  // for unconfined commands, which see the user's processes and network
 	git      *gitKeeper // nil where commands are not confined
 
-	prepare  sync.Once
-	ownTemp  string // stands in for a temporary folder that commands cannot use freely
-	ownNpmrc string // stands in for a masked ~/.npmrc where no mount can
+	prepare     sync.Once
+	ownTemp     string // stands in for a temporary folder that commands cannot use freely
+	ownNpmrc    string // stands in for a masked ~/.npmrc where no mount can
+	ownExcludes string // stands in for git's global ignore file, and names the masked files too
 }
 
 // New returns a sandbox for one session.
@@ -64,7 +66,7 @@ func newBox(setup Setup, t tier) (sandbox.Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &box{env: setup.Env}
+	b := &box{env: setup.Env, root: repo.root}
 	b.info = sandbox.Info{OS: runtime.GOOS, Home: homeFolder(setup.Env), Policy: policy, Unconfined: t.Kind == none}
 	b.info.Shell, b.shell = findShell(setup.Env)
 	b.info.Temp = setup.Project
@@ -93,7 +95,7 @@ func (b *box) Close() error {
 		b.git.close()
 	}
 	b.prepare.Do(func() {}) // waits for a first command, or stops it from making a folder
-	return errors.Join(os.RemoveAll(b.ownTemp), os.RemoveAll(b.ownNpmrc))
+	return errors.Join(os.RemoveAll(b.ownTemp), os.RemoveAll(b.ownNpmrc), os.RemoveAll(b.ownExcludes))
 }
 
 func (b *box) Enter(ctx context.Context, granted sandbox.Access) (sandbox.Machine, error) {

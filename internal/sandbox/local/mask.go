@@ -29,17 +29,21 @@ func findMasked(p *sandbox.Policy, home, project string, repo repository) (maske
 			candidates = append(candidates, filepath.Join(home, name))
 		}
 	}
-	index := sync.OnceValue(func() []byte {
-		content, _ := os.ReadFile(filepath.Join(repo.dir, "index"))
-		return content
-	})
+	indexes := map[repository][]byte{}
+	tracked := func(path string) bool {
+		own := findRepository(filepath.Dir(path)) // which may be a submodule, or one of several in the project
+		if _, ok := indexes[own]; !ok {
+			indexes[own], _ = os.ReadFile(filepath.Join(own.dir, "index"))
+		}
+		return own.tracks(indexes[own], path)
+	}
 	for _, named := range candidates {
 		path := resolved(named)
 		if !p.CanRead(path) || sandbox.WithinAny(p.Readable, path) || slices.Contains(masked, path) {
 			continue
 		}
 		// To git, a tracked file would seem changed, and its history has the keys anyway.
-		if text, err := readSmall(path, largestMasked); err == nil && withoutKeys(text) != text && !repo.tracks(index(), path) {
+		if text, err := readSmall(path, largestMasked); err == nil && withoutKeys(text) != text && (!sandbox.Within(repo.root, path) || !tracked(path)) {
 			masked = append(masked, path)
 		}
 	}

@@ -97,3 +97,45 @@ func TestReadableOpensOnlyWhatItNames(t *testing.T) {
 		c.fails(`cat ~/.ssh/id`, `cat ~/.suna/credentials.toml`, `echo >>~/.netrc`, `echo >>~/docs/note`)
 	})
 }
+
+func TestGitLeavesAMaskedFileAlone(t *testing.T) {
+	testenv.Need(t, "git")
+	confinedTiers(t, func(t *testing.T, level tier) {
+		w := newWorld(t, level, "project").furnish()
+		w.write(w.at(".gitconfig"), "[core]\nexcludesFile = ~/ignored\n")
+		w.write(w.at("ignored"), "*.swp")
+		w.Env = append(w.Env, "GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=user.name", "GIT_CONFIG_VALUE_0=Test", "GIT_CONFIG_KEY_1=user.email", "GIT_CONFIG_VALUE_1=test@example.com")
+		const text = "API_KEY=" + liveKey + "\n"
+		for _, name := range []string{".env", "[id]/.env.local", "lib/.env", "lib/.env.test"} {
+			w.write(w.at("project/"+name), text)
+		}
+		w.outside(`cd project; git init -q; cd lib; git init -q; git add .env.test; git commit -qm first`)
+		c := w.enter(sandbox.Access{})
+		c.Prints(`set -e; git -C lib status --short; touch a a.swp; git add -A 2>/dev/null; git commit -qm first; git ls-files
+			touch b; git stash -qu 2>/dev/null; git stash pop -q >/dev/null; git clean -fdq; git status --short`, "a\nlib\n")
+		w.outside(`cd project; git reset -q --hard`)
+		c.Holds("a", "")
+		if got := w.read(w.at("project/.env")) + w.read(w.at("project/[id]/.env.local")); got != text+text {
+			t.Errorf("the files hold %q", got)
+		}
+	})
+}
+
+func TestZerosNeverReplaceAKey(t *testing.T) {
+	confinedTiers(t, func(t *testing.T, level tier) {
+		w := newWorld(t, level, "project").furnish()
+		const keys = "API_KEY=" + liveKey + "\r\nPEM=\"-----BEGIN PRIVATE KEY-----\nMIIE\n-----END PRIVATE KEY-----\"\n"
+		env := w.at("project/.env")
+		for _, granted := range []sandbox.Access{{Write: []string{env}}, {Unconfined: true}} {
+			w.write(env, "PORT=1\n"+keys)
+			w.write(w.at("project/copy"), withoutKeys("PORT=2\n"+keys))
+			c := w.enter(granted)
+			if out, _ := c.Sh(`mv copy .env`); !strings.Contains(out, "put the real ones back") {
+				t.Errorf("it was told %q", out)
+			}
+			c.Holds(".env", "PORT=2\n"+keys)
+			c.Prints(`echo API_KEY=sk-live-another0123456789 >.env`, "")
+			c.Holds(".env", "API_KEY=sk-live-another0123456789\n")
+		}
+	})
+}
