@@ -23,15 +23,19 @@ func TestTheTrustFlagHoldsForCallsThatComeTogether(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.connect()
-	for round := range 50 {
+	const others = 500 // so that storing the trust takes a while
+	for i := range others {
+		w.write(fmt.Sprintf(".agents/skills/s%d/SKILL.md", i), fmt.Sprintf("---\nname: s%d\ndescription: Helps\n---\nHelp.", i))
+	}
+	for round := range 10 {
 		w.write(".suna/agents/poet.md", fmt.Sprintf("---\ndescription: Rhymes %d\n---\n", round))
 		c, err := client.Connect(t.Context(), w.data, protocol.Caller{Dir: w.dir, Env: w.env, Trust: true})
 		check(t, err)
 		var calls sync.WaitGroup
 		for range 8 {
 			calls.Go(func() {
-				if found, err := protocol.Extensions.Call(t.Context(), c, protocol.Settings{}); len(found) != 1 || !found[0].Trusted {
-					t.Errorf("round %d: %+v, %v", round, found, err)
+				if found, err := protocol.Extensions.Call(t.Context(), c, protocol.Settings{}); len(found) != others+1 || !found[0].Trusted {
+					t.Errorf("round %d: the agent is not trusted, among %d extensions: %v", round, len(found), err)
 				}
 			})
 		}
