@@ -3,6 +3,7 @@
 package local
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -133,7 +134,12 @@ func TestZerosNeverReplaceAKey(t *testing.T) {
 			if out, _ := c.Sh(`mv copy .env`); !strings.Contains(out, "put the real ones back") {
 				t.Errorf("it was told %q", out)
 			}
+			if err := c.WriteFile(env, strings.NewReader(withoutKeys(keys)), 0o600); !errors.Is(err, errZeros) {
+				t.Errorf("writing zeros: %v", err)
+			}
 			c.Holds(".env", "PORT=2\n"+keys)
+			c.Put(".env", keys)
+			c.Holds(".env", keys)
 			c.Prints(`echo API_KEY=sk-live-another0123456789 >.env`, "")
 			c.Holds(".env", "API_KEY=sk-live-another0123456789\n")
 		}

@@ -1,9 +1,12 @@
 package local
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -86,6 +89,26 @@ func (m *machine) keepKeys(after epilogue) epilogue {
 		}
 	}
 	return after
+}
+
+const errZeros denial = "that would replace real keys with the zeros that sandboxed commands see; edit only the other lines"
+
+// WriteFile refuses zeroed keys, which the model may have seen in a command's output.
+func (m *machine) WriteFile(path string, content io.Reader, perm fs.FileMode) error {
+	if len(m.Write) == 0 && !m.Unconfined { // then no masked file can be written
+		return m.files.WriteFile(path, content, perm)
+	}
+	if found, err := m.locate("write", path, resolve, m.checkWrite); err == nil && m.Policy.Masks(found) {
+		start, err := io.ReadAll(io.LimitReader(content, largestMasked))
+		if old, _ := readSmall(found, largestMasked); withKeysOf(old, string(start)) != string(start) {
+			err = errZeros
+		}
+		if err != nil {
+			return &fs.PathError{Op: "write", Path: path, Err: err}
+		}
+		content = io.MultiReader(bytes.NewReader(start), content)
+	}
+	return m.files.WriteFile(path, content, perm)
 }
 
 // withKeysOf returns a text with the real line for each zeroed line of an older version.
