@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"suna/internal/llm/llmtest"
 	"suna/internal/protocol"
 )
 
@@ -61,4 +62,26 @@ func TestDeletingASessionDeletesAllThatNoOtherUses(t *testing.T) {
 	w.suna("delete", other.Session)
 	stored(0)
 	contains(t, w.read(w.data.Config()), "# mine")
+}
+
+func TestAQueuedMessageKeepsAFileThatCameFromADeletedSession(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.plays(func(llmtest.Request) llmtest.Step { return llmtest.Step{Text: "working", Until: make(chan struct{})} })
+	c := w.connect()
+	queue := func(file protocol.Attachment) protocol.Submitted {
+		run := invoke(w, c, protocol.Submit, say("start"))
+		w.until(c, &run, protocol.TextDelta)
+		message := sayTo(run.Session, "look")
+		message.Attachments = []protocol.Attachment{file}
+		return invoke(w, c, protocol.Submit, message)
+	}
+	first := queue(protocol.Attachment{Name: "a.bin", Data: []byte{0, 1, 0xff, 0}})
+	file := invoke(w, c, protocol.Withdraw, protocol.WithdrawParams{Session: first.Session, Seq: first.Cursor.Seq + 1}).Attachments[0]
+	queue(file)
+	invoke(w, c, protocol.Cancel, protocol.SessionID{Session: first.Session})
+	w.suna("delete", first.Session)
+	if _, err := os.Stat(w.data.Join("attachments", file.File)); err != nil || file.File == "" {
+		t.Errorf("%q is gone: %v", file.File, err)
+	}
 }

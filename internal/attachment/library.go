@@ -60,8 +60,15 @@ func (f sessionFiles) use(name string) error {
 
 // Take stores what a message to a session brings, or refuses the message.
 func (l *Library) Take(s *session.Session, in *protocol.Input) (err error) {
+	files := sessionFiles{l, s}
 	for i, a := range in.Attachments {
-		if in.Attachments[i], err = take(sessionFiles{l, s}, a); err != nil {
+		// One that was withdrawn from another session is stored already.
+		if name := storedName(a); name != "" {
+			if err := files.use(name); err != nil {
+				return err
+			}
+		}
+		if in.Attachments[i], err = take(files, a); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -137,7 +138,11 @@ func (c *caller) fork(_ context.Context, p protocol.TurnParams) (protocol.State,
 		if err != nil {
 			return fork, err
 		}
-		return fork, c.store.Inherit(s.ID(), fork.ID)
+		// An original that was deleted meanwhile may have taken the fork's files with it.
+		if err = cmp.Or(c.store.Inherit(s.ID(), fork.ID), s.Gone()); err != nil {
+			err = errors.Join(err, c.files.Delete(fork.ID))
+		}
+		return fork, err
 	})
 }
 

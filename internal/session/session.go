@@ -61,6 +61,13 @@ func (s *Session) State() protocol.State {
 	return s.state
 }
 
+// Gone says why the session can no longer be used, or returns nil.
+func (s *Session) Gone() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.gone
+}
+
 // Append commits entries to the log.
 func (s *Session) Append(entries ...protocol.Event) error {
 	s.mu.Lock()
