@@ -40,6 +40,9 @@ func (r *rig) latencyTrial() {
 	for _, word := range []string{"ErrShortWrite", "ListenAndServeTLS", "ErrNoProgress"} {
 		step.Calls = append(step.Calls, llm.Call{Name: "search", Arguments: fmt.Sprintf(`{"pattern":%q,"path":%q}`, word, source)})
 	}
+	// Or the first of the two would be the one to fetch the files from the disk.
+	r.script(func(n int) llmtest.Step { return []llmtest.Step{{Calls: step.Calls}, {Text: lastWord}}[n] })
+	r.runTask()
 	// Reads start early only at the head of a reply.
 	behind := step
 	behind.Calls = append([]llm.Call{{Name: "plan", Arguments: `{"steps":[]}`}}, step.Calls...)
