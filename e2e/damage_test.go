@@ -100,7 +100,8 @@ func TestSunaWorksAgainAfterAnyDamage(t *testing.T) {
 			}
 			pages, random := len(sound[path])/pageSize, rand.New(rand.NewPCG(3, 4))
 			replaced := 0
-			for _, n := range random.Perm(2 * pages)[:min(rounds(t)/10, 2*pages)] {
+			// A cut in the last page is always tried, since SQLite does not notice it.
+			for _, n := range append(random.Perm(2 * pages)[:min(rounds(t)/10, 2*pages)], 2*pages-1) {
 				left, _ := filepath.Glob(w.data.Join("*.db*"))
 				for _, each := range left {
 					check(t, os.Remove(each))

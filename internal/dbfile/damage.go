@@ -124,3 +124,16 @@ func Kept(folder string) (paths []string) {
 	}
 	return paths
 }
+
+// endsInsideAPage reports whether a file has been cut short. SQLite would take the
+// rest of its last page for zeros, and give the numbers of the lost rows to new ones.
+// With a write-ahead log it may be a checkpoint that was cut, which SQLite repeats.
+func endsInsideAPage(path string) bool {
+	const pageSize = 4096 // SQLite's default, which we never change
+	file, err := os.Stat(path)
+	if err != nil || file.Size()%pageSize == 0 {
+		return false
+	}
+	log, err := os.Stat(path + "-wal")
+	return err != nil || log.Size() == 0
+}

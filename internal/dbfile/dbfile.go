@@ -43,6 +43,11 @@ const wayOut = "move it away, or set SUNA_HOME to another folder"
 
 // Open opens or creates the database in a file.
 func Open(path string, kind Kind) (*File, error) {
+	if endsInsideAPage(path) && kind.wrote(path) {
+		if err := setAside(path); err != nil {
+			return nil, i18n.Errorf("cannot use %s: %w", path, explain(err))
+		}
+	}
 	db, err := kind.open(path)
 	if errors.Is(explain(err), ErrFull) {
 		// With the file to itself, SQLite needs no other for memory to share.
